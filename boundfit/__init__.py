@@ -1,0 +1,1 @@
+"""Bounds on causal effects under a limit on unmeasured confounding."""

@@ -1,0 +1,1 @@
+"""Summaries, plots and reports. They read results and compute no statistics."""

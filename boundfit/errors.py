@@ -1,0 +1,42 @@
+"""The one family of errors, and the one warning, that boundfit raises."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class BoundfitError(ValueError):
+    """Base of every error that boundfit raises on purpose."""
+
+
+class InputError(BoundfitError):
+    """An argument or a column cannot be used as it stands."""
+
+
+class GraphError(InputError):
+    """A graph, or its text, is malformed or does not suit the question."""
+
+
+class NotEstimableError(BoundfitError):
+    """The input is well formed, but the data or the graph cannot answer the question."""
+
+
+class ConvergenceError(NotEstimableError):
+    """A fit, or a bootstrap replicate of it, did not converge."""
+
+
+class BoundfitWarning(UserWarning):
+    """A result is valid, but rests on little data or on a choice worth a second look."""
+
+
+def did_you_mean(word: object, choices: Iterable[object]) -> str:
+    """A sentence, with a leading space, that offers the nearest choice; empty if none is near."""
+    by_folded_text = {str(choice).casefold(): choice for choice in choices}
+    nearest = get_close_matches(str(word).strip().casefold(), by_folded_text, n=1)
+    return f" Did you mean {by_folded_text[nearest[0]]!r}?" if nearest else ""
+
+
+def listed(items: Iterable[object], most: int = 6) -> str:
+    """Quote items for a message, cut short after `most` of them."""
+    shown = [repr(item) for item in items]
+    rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + rest
