@@ -1,0 +1,1 @@
+"""The inequalities, intervals, tipping points and E-values: pure functions of arrays."""

@@ -1,0 +1,102 @@
+"""The limit on unmeasured confounding, in the one form that the bounds take."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, Protocol, runtime_checkable
+
+from boundfit.arguments import as_list, is_number
+from boundfit.arrays import Array
+from boundfit.errors import InputError
+
+MAX_GAMMA = 1e12
+_RULE = "bounds must be a number Γ ≥ 1, or a pair with 0 < Λ_L ≤ 1 ≤ Λ_H (Γ is then Λ_H / Λ_L)"
+
+
+@dataclass(frozen=True)
+class Assumption:
+    """Γ, and where it came from.
+
+    Attributes
+    ----------
+    gamma
+        None when no limit was given.
+    origin
+        "given", "elicited", "estimated" or "graph".
+    statements
+        Plain sentences that justify Γ, with their sources.
+    replicates
+        For an estimated Γ, its value in each bootstrap replicate. Their upper tail is what
+        widens the intervals.
+    exposure_limit
+        κ, the limit on the confounder's link to the treatment.
+    bias_sign
+        +1 if confounding can only raise S^a at the treatment's higher level and lower it at the
+        other; −1 for the reverse.
+    graph
+        The graph that gave Γ, as dagitty text.
+    """
+
+    gamma: float | None
+    origin: str = "given"
+    statements: tuple[str, ...] = ()
+    replicates: Array | None = field(default=None, compare=False, repr=False)
+    exposure_limit: float | None = None
+    bias_sign: int | None = None
+    graph: str | None = None
+
+
+@dataclass(frozen=True)
+class Analysed:
+    """The outcome as analysed. Γ belongs to this, and to no other event or threshold."""
+
+    column: Any
+    event: Any = None
+    threshold: float | None = None
+    horizon: float | None = None
+
+
+@runtime_checkable
+class SourceOfGamma(Protocol):
+    """Elicited or estimated bounds, which `bounds=` accepts."""
+
+    def assumption(self, outcome: Analysed | None, n_boot: int, seed: int) -> Assumption:
+        """Refuse an outcome that Γ does not belong to; draw `n_boot` replicates if it has any."""
+
+
+def read_assumption(
+    bounds: Any, outcome: Analysed | None = None, n_boot: int = 0, seed: int = 0
+) -> Assumption:
+    """Read the `bounds=` argument."""
+    if bounds is None:
+        return Assumption(None)
+    if isinstance(bounds, SourceOfGamma):
+        return bounds.assumption(outcome, n_boot, seed)
+    return Assumption(read_gamma(getattr(bounds, "gamma", bounds)))
+
+
+def read_gamma(bounds: Any) -> float:
+    """Γ from a number or a pair (Λ_L, Λ_H)."""
+    values = as_list(bounds)
+    if len(values) not in (1, 2) or not all(map(is_number, values)):
+        raise InputError(f"{_RULE}, not {bounds!r}. For a doubling at most, write bounds=2.")
+    low, high = map(float, values if len(values) == 2 else (1, *values))
+    if not (0 < low <= 1 <= high and high / low <= MAX_GAMMA):
+        raise InputError(f"{_RULE}, not {bounds!r}. {_nearest_meaning(low, high, len(values))}")
+    return high / low
+
+
+def _nearest_meaning(low: float, high: float, count: int) -> str:
+    if math.isnan(low) or math.isnan(high):
+        return "Give the largest risk ratio that you think possible, such as bounds=2."
+    if count == 1 and 0 < high < 1:
+        return f"For a confounder that lowers the outcome, write bounds=({high:g}, 1)."
+    if min(low, high) <= 0 or max(low, high) / min(low, high, 1) > MAX_GAMMA:
+        finite = high if 1 < high < MAX_GAMMA else 2
+        return (
+            "A ratio of 0 or infinity sets no limit, and none is negative. For a confounder that "
+            f"only raises the outcome, write bounds=(1, {finite:g})."
+        )
+    nearest = f"bounds=({min(low, high, 1):g}, {max(low, high, 1):g})"
+    if low > high:
+        return f"Did you mean {nearest}?"
+    return f"The reference level has a ratio of 1 against itself. Did you mean {nearest}?"

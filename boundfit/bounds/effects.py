@@ -1,0 +1,218 @@
+"""From standardised arms to bounds and intervals on means, differences and ratios.
+
+Everything here is vectorised over Γ, so that a sensitivity curve needs no refit.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from boundfit.arrays import Array
+from boundfit.bounds import inequalities
+from boundfit.bounds.inequalities import Arm, Bounds
+from boundfit.bounds.intervals import Sampled, interval, pool_imputations, satterthwaite
+
+_TINY = 1e-150
+
+
+@dataclass(frozen=True)
+class ArmEstimate:
+    """One treatment level in one population, as an outcome model hands it to the bounds.
+
+    Attributes
+    ----------
+    exact
+        At the data's own weights, row by row.
+    binned
+        At the data's own weights, in the bins of `replicates`. Its gap from `exact` is the cost of
+        binning, which is taken off every replicate.
+    replicates
+        At the bootstrap's weights.
+    inflation, df
+        The factor by which the replicates' spread falls short of the standard error, and the
+        degrees of freedom of that spread.
+    """
+
+    exact: Arm
+    binned: Arm
+    replicates: Arm
+    inflation: float = 1.0
+    df: float = np.inf
+
+
+class Effect(NamedTuple):
+    """One row of the table. The arrays have one value for each Γ."""
+
+    term: str
+    level: int
+    estimate: float
+    bounds: Bounds
+    limits: Bounds
+    standard_error: Array
+
+
+class _End(NamedTuple):
+    """One bound on one arm's mean: (Γ, imputation) and (Γ, imputation, replicate)."""
+
+    estimates: Array
+    replicates: Array
+    inflation: float
+    df: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The treatment levels in one population.
+
+    Attributes
+    ----------
+    arms
+        For each level, one estimate for each imputed data set.
+    reference
+        The position of the reference level.
+    max_df
+        The sampling design's degrees of freedom, which no contrast can exceed.
+    """
+
+    arms: Sequence[Sequence[ArmEstimate]]
+    reference: int
+    outcome_range: tuple[float, float]
+    conf_level: float
+    max_df: float = np.inf
+
+    def effects(
+        self,
+        method: str,
+        gammas: Array,
+        *,
+        gamma_replicates: Array | None = None,
+        exposure_limit: Array | float | None = None,
+        bias_sign: int = 0,
+        only: tuple[str, int] | None = None,
+        intervals: bool = True,
+    ) -> list[Effect]:
+        """Every mean and contrast by one method, or `only` one (term, level).
+
+        `exposure_limit` is one κ, or one for each Γ. The two levels of the "signed" method are
+        low, then high.
+        """
+        gammas = np.asarray(gammas, dtype=float)
+        drawn = gammas[:, None, None]
+        if gamma_replicates is not None:
+            drawn = gamma_replicates.reshape(1, len(self.arms[0]), -1)
+        if exposure_limit is not None and method != "corollary1":
+            kappa = np.broadcast_to(exposure_limit, gammas.shape)
+            drawn = inequalities.joint_factor(drawn, kappa[:, None, None])
+            gammas = inequalities.joint_factor(gammas, kappa)
+        terms = [only] if only else list(self.terms())
+        needed = {level for _, level in terms} | {self.reference}
+        signs = (-bias_sign, bias_sign) if method == "signed" else (0,) * len(self.arms)
+        ends = {
+            level: self._ends(level, method, gammas, drawn if intervals else None, signs[level])
+            for level in needed
+        }
+        with np.errstate(over="ignore"):
+            return [self._effect(term, level, ends, method) for term, level in terms]
+
+    def terms(self) -> Iterator[tuple[str, int]]:
+        levels = range(len(self.arms))
+        yield from (("mean", level) for level in levels)
+        for term in ("difference", "ratio"):
+            yield from ((term, level) for level in levels if level != self.reference)
+
+    def _ends(
+        self, level: int, method: str, gammas: Array, drawn: Array | None, sign: int
+    ) -> tuple[_End, _End]:
+        estimates, replicates = [], []
+        for index, arm in enumerate(self.arms[level]):
+            exact = self._bound(arm.exact, method, gammas[:, None], sign)
+            estimates.append(exact[..., 0])
+            if drawn is None:
+                replicates.append(exact[..., :0])
+                continue
+            binning_cost = self._bound(arm.binned, method, gammas[:, None], sign) - exact
+            own_gammas = drawn[:, index % drawn.shape[1]]
+            replicates.append(self._bound(arm.replicates, method, own_gammas, sign) - binning_cost)
+        inflation = float(np.mean([arm.inflation for arm in self.arms[level]]))
+        df = float(np.mean([arm.df for arm in self.arms[level]]))
+        lower, upper = zip(np.stack(estimates, -1), np.stack(replicates, -2), strict=True)
+        return _End(*lower, inflation, df), _End(*upper, inflation, df)
+
+    def _bound(self, arm: Arm, method: str, gammas: Array, sign: int) -> Array:
+        """The lower and upper bound, as (2, Γ, replicate)."""
+        least, most = self.outcome_range
+        standardised = np.clip(arm.standardised, least, most)
+        if method == "unconfounded":
+            return np.array(inequalities.theorem2(standardised, np.ones_like(gammas)))
+        loose = inequalities.theorem2(standardised, gammas)
+        if method == "corollary1":
+            return np.array(loose)
+        lower, upper = np.stack(
+            [inequalities.sharp(arm, gamma, self.outcome_range) for gamma in gammas], axis=1
+        )
+        # The true bounds obey these limits; a doubly robust estimate of them can stray.
+        floor = standardised if sign < 0 else np.maximum(loose.lower, least)
+        ceiling = standardised if sign > 0 else np.minimum(loose.upper, most)
+        return np.array(
+            [np.clip(lower, floor, standardised), np.clip(upper, standardised, ceiling)]
+        )
+
+    def _standardised(self, level: int) -> Array:
+        means = [arm.exact.standardised for arm in self.arms[level]]
+        return np.clip(means, *self.outcome_range).mean()
+
+    def _effect(
+        self, term: str, level: int, ends: dict[int, tuple[_End, _End]], method: str
+    ) -> Effect:
+        own, reference = ends[level], ends[self.reference]
+        point = Bounds(self._standardised(level), self._standardised(level))
+        bounds = Bounds(*(end.estimates.mean(axis=-1) for end in own))
+        logged = term != "difference"
+        least, most = self.outcome_range
+        if term == "mean":
+            lower, upper = (self._sampled([end], logged) for end in own)
+        else:
+            contrast = inequalities.ratio if logged else inequalities.difference
+            baseline = self._standardised(self.reference)
+            point = contrast(point, Bounds(baseline, baseline))
+            bounds = contrast(bounds, Bounds(*(end.estimates.mean(axis=-1) for end in reference)))
+            lower = self._sampled([own[0], reference[1]], logged)
+            upper = self._sampled([own[1], reference[0]], logged)
+            least, most = (0, np.inf) if logged else (least - most, most - least)
+        limits = interval(lower, upper, self.conf_level)
+        if logged:
+            limits = Bounds(np.exp(limits.lower), np.exp(limits.upper))
+        if method != "corollary1":
+            limits = Bounds(*np.clip(limits, least, most))
+        limits = Bounds(
+            np.minimum(limits.lower, bounds.lower), np.maximum(limits.upper, bounds.upper)
+        )
+        resampled = lower.deviations.shape[-1] > 1
+        error = lower.standard_error if resampled else limits.lower
+        return Effect(term, level, float(point.lower), bounds, limits, error)
+
+    def _sampled(self, ends: list[_End], logged: bool) -> Sampled:
+        """One end, or the first less the second, corrected for few data and for imputation."""
+
+        def scaled(values: Array) -> Array:
+            return np.log(np.maximum(values, _TINY)) if logged else values
+
+        def contrast(parts: list[Array]) -> Array:
+            return parts[0] - parts[1] if len(parts) == 2 else parts[0]
+
+        estimate = contrast([scaled(end.estimates.mean(axis=-1)) for end in ends])
+        estimates = [scaled(end.estimates) for end in ends]
+        replicates = [scaled(end.replicates) for end in ends]
+        deviations, within, between = pool_imputations(contrast(estimates), contrast(replicates))
+        shares = [
+            pool_imputations(*pair)[1] + _TINY for pair in zip(estimates, replicates, strict=True)
+        ]
+        corrected = [share * end.inflation**2 for share, end in zip(shares, ends, strict=True)]
+        sampling = within * sum(corrected) / sum(shares)
+        df = np.minimum(satterthwaite(corrected, [end.df for end in ends]), self.max_df)
+        imputations = ends[0].estimates.shape[-1]
+        df = satterthwaite([sampling, between], [df, max(imputations - 1, 1)])
+        stretch = np.sqrt((sampling + between) / np.maximum(within, 1e-300))
+        return Sampled(estimate, deviations * stretch[..., None], df)

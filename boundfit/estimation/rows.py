@@ -1,0 +1,192 @@
+"""The door: from a user's frame to complete, checked and merged rows with their sampling design."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from boundfit.arrays import Array
+from boundfit.errors import InputError, NotEstimableError
+from boundfit.estimation.columns import (
+    column_or_values,
+    complete_rows,
+    is_labels,
+    read_identifiers,
+    read_numbers,
+    take_rows,
+)
+from boundfit.estimation.sampling import Sampling
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows that an analysis uses. Identical ones are merged into one with a frequency.
+
+    Attributes
+    ----------
+    frame
+        The read columns, under the user's names.
+    extras
+        Other values for each row, such as the offset, by role.
+    kept
+        The positions, in the user's frame, of the rows used.
+    merged_into
+        For each of those, its row here.
+    given_frequency
+        For each of those, the user's own frequency, if any.
+    n_given
+        How many rows the user's frame has.
+    missing
+        How many values each column lacked.
+    design_names
+        The column behind each of weights, frequency, cluster and strata that was given.
+    """
+
+    frame: pd.DataFrame
+    extras: dict[str, Array]
+    sampling: Sampling
+    kept: Array
+    merged_into: Array
+    given_frequency: Array | None
+    n_given: int
+    missing: dict[str, int]
+    design_names: dict[str, str]
+
+    @property
+    def people(self) -> int:
+        return int(self.sampling.frequency.sum())
+
+
+def read_rows(
+    data: pd.DataFrame,
+    columns: Sequence[pd.Series],
+    *,
+    extras: Mapping[str, pd.Series] | None = None,
+    incomplete: Sequence[pd.Series] = (),
+    weights: Any = None,
+    frequency: Any = None,
+    cluster: Any = None,
+    strata: Any = None,
+    missing: Any = "raise",
+    merge: bool = True,
+) -> Rows:
+    """Join read `columns` of `data` with the sampling design.
+
+    `incomplete` columns join the frame too, but may have missing values. Rows with a weight or
+    frequency of zero stand for nobody and are left out.
+    """
+    design = {}
+    for role, given in {"weights": weights, "frequency": frequency}.items():
+        if given is not None:
+            design[role] = _read_weights(column_or_values(data, given, role), role)
+    for role, given in {"cluster": cluster, "strata": strata}.items():
+        if given is not None:
+            design[role] = read_identifiers(column_or_values(data, given, role))
+    # Keys keep a role apart from a column that happens to have its name.
+    needed: dict[tuple[bool, Hashable], pd.Series] = {(True, c.name): c for c in columns}
+    needed |= {(False, role): column for role, column in {**(extras or {}), **design}.items()}
+    used = needed | {(True, column.name): column for column in incomplete}
+
+    counted = np.ones(len(data), dtype=bool)
+    for role in design.keys() & {"weights", "frequency"}:
+        counted &= design[role].to_numpy() != 0
+    if not counted.any():
+        raise InputError("Every row has a weight or a frequency of zero.")
+    completeness = complete_rows(needed if counted.all() else _take(needed, counted), missing)
+    kept = np.flatnonzero(counted)[completeness.complete]
+    if len(kept) < len(data):
+        used = _take(used, kept)
+
+    counts = used.pop((False, "frequency")).to_numpy() if frequency is not None else None
+    merged_into = _distinct_rows(list(used.values())) if merge else np.arange(len(kept))
+    distinct = int(merged_into.max()) + 1
+    example = np.empty(distinct, dtype=int)
+    example[merged_into] = np.arange(len(kept))
+    used = {
+        key: take_rows(column, example) if distinct < len(kept) or is_labels(column) else column
+        for key, column in used.items()
+    }
+    roles = {str(role): column for (named, role), column in used.items() if not named}
+    return Rows(
+        frame=pd.DataFrame({name: c for (named, name), c in used.items() if named}, copy=False),
+        extras={role: roles[role].to_numpy() for role in extras or {}},
+        sampling=_sampling(roles, np.bincount(merged_into, counts).astype(float)),
+        kept=kept,
+        merged_into=merged_into,
+        given_frequency=counts,
+        n_given=len(data),
+        missing=completeness.missing,
+        design_names={role: str(column.name) for role, column in design.items()},
+    )
+
+
+def _take(columns: dict[Any, pd.Series], rows: Array) -> dict[Any, pd.Series]:
+    return {key: take_rows(column, rows) for key, column in columns.items()}
+
+
+def _read_weights(column: pd.Series, role: str) -> pd.Series:
+    values = read_numbers(column, role)
+    if (values < 0).any():
+        raise InputError(f"{role} {column.name!r} cannot be negative, but holds {values.min():g}.")
+    fractions = values[values % 1 > 0]
+    if role == "frequency" and len(fractions):
+        raise InputError(
+            f"frequency {column.name!r} counts identical rows, but holds {fractions.iloc[0]:g}. "
+            "For sampling weights, use weights=."
+        )
+    return values
+
+
+def _distinct_rows(columns: list[pd.Series]) -> Array:
+    """Number the distinct rows in order of first appearance."""
+    rows = len(columns[0])
+    key, span = np.zeros(rows, dtype=np.int64), 1
+    # A measurement often tells all rows apart by itself, so the most varied column goes first.
+    for column in sorted(columns, key=lambda column: -column.iloc[:200].nunique()):
+        if is_labels(column):
+            codes, count = column.cat.codes.to_numpy(), len(column.cat.categories)
+        else:
+            codes, distinct = pd.factorize(column.to_numpy())
+            count = len(distinct)
+        key *= count + 1
+        key += codes
+        span *= count + 1
+        if span >= rows:
+            key, distinct = pd.factorize(key)
+            span = len(distinct)
+            if span == rows:
+                return key
+    return pd.factorize(key)[0]
+
+
+def _sampling(roles: dict[str, pd.Series], frequency: Array) -> Sampling:
+    weight = roles["weights"].to_numpy() if "weights" in roles else np.ones(len(frequency))
+    # Codes follow first appearance, so that relabelling clusters leaves the replicates alone.
+    cluster, stratum = (
+        pd.factorize(roles[role])[0] if role in roles else None for role in ("cluster", "strata")
+    )
+    sampling = Sampling(weight, frequency, cluster, stratum)
+    if cluster is not None and cluster.max() == 0:
+        raise NotEstimableError(
+            f"cluster {roles['cluster'].name!r} has one value, so sampling error is not estimable."
+        )
+    if stratum is None:
+        return sampling
+    strata = roles["strata"]
+    if cluster is not None and (straddles := sampling.unit_strata[cluster] != stratum).any():
+        clusters = roles["cluster"]
+        raise InputError(
+            f"Cluster {str(clusters[straddles].iloc[0])!r} of {clusters.name!r} lies in several "
+            f"strata of {strata.name!r}. If clusters are numbered afresh in each stratum, give "
+            f"each its own number: df.groupby([{strata.name!r}, {clusters.name!r}]).ngroup()."
+        )
+    lonely = np.bincount(sampling.unit_strata, sampling.unit_counts)[stratum] < 2
+    if lonely.any():
+        raise NotEstimableError(
+            f"Stratum {str(strata[lonely].iloc[0])!r} of {strata.name!r} has only one "
+            f"{'row' if cluster is None else 'cluster'}, so its sampling error is not estimable. "
+            "Merge it with a similar stratum."
+        )
+    return sampling
