@@ -24,7 +24,8 @@ class CycleError(GraphError):
 def as_pair(edge: Any) -> Pair:
     """The two ends of an edge, as names."""
     try:
-        tail, head = () if isinstance(edge, str) else edge
+        ends: Any = None if isinstance(edge, str) else edge
+        tail, head = ends
     except (TypeError, ValueError):
         raise GraphError(
             f"An edge is a pair of nodes such as ('A', 'Y'), not {edge!r}. "
