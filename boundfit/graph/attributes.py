@@ -61,6 +61,8 @@ def attribute_value(name: str, text: str | None) -> Any:
     if name in BOUND_NAMES:
         return checked_bound(name, _number(name, text))
     if name in NOTES:
+        if text.endswith("\\"):
+            raise GraphError(f"a {name} cannot end in a backslash.")
         return text
     count = 4 if name == "bb" else 2
     try:

@@ -1,10 +1,12 @@
 """A graph to and from networkx."""
 
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 from typing import Any
 
 import networkx
 
-from boundfit.errors import GraphError, did_you_mean
+from boundfit.errors import GraphError
 from boundfit.graph.attributes import NOTES
 from boundfit.graph.core import ROLES, Graph
 from boundfit.graph.edges import (
@@ -23,6 +25,7 @@ from boundfit.graph.names import as_name
 
 # The other spellings are dagitty's and those of other Python packages.
 _LATENT_WORDS = ("latent", "unobserved", "hidden")
+_NEARLY_THE_SAME = 0.82
 
 
 def to_networkx(graph: Graph) -> networkx.DiGraph:
@@ -70,6 +73,9 @@ def from_networkx(source: networkx.Graph) -> Graph:
         source.graph.get("bb"),
         {item: notes for item, held in items if (notes := _notes(held))},
     )
+    _refuse_misspellings(
+        {name for held in nodes.values() for name in held}, (*ROLES, *_LATENT_WORDS)
+    )
     roles: dict[str, Any] = {
         role: [node for node, held in nodes.items() if _has_role(node, held, role)]
         for role in ROLES
@@ -95,9 +101,7 @@ def _kind(source: networkx.Graph, attributes: dict[str, Any]) -> str:
 def _bounds(edge: Edge, attributes: dict[str, Any]) -> EdgeBounds | None:
     stated = {name: attributes[name] for name in BOUND_NAMES if name in attributes}
     try:
-        for name in attributes.keys() - set(BOUND_NAMES):
-            if hint := did_you_mean(name, BOUND_NAMES):
-                raise GraphError(f"unknown attribute {name!r}.{hint}")
+        _refuse_misspellings(attributes, BOUND_NAMES)
         if stated and edge[1] != DIRECTED:
             raise GraphError("only an arrow can have bounds.")
         return EdgeBounds(**stated) if stated else None
@@ -105,9 +109,17 @@ def _bounds(edge: Edge, attributes: dict[str, Any]) -> EdgeBounds | None:
         raise GraphError(f"Edge {' '.join(edge)}: {error}") from None
 
 
+def _refuse_misspellings(names: Iterable[object], known: Sequence[str]) -> None:
+    """Other attributes are the user's own business, unless one is a slip for one of ours."""
+    for name in sorted(map(str, names)):
+        near = name not in known and get_close_matches(name.lower(), known, 1, _NEARLY_THE_SAME)
+        if near:
+            raise GraphError(f"unknown attribute {name!r}. Did you mean {near[0]!r}?")
+
+
 def _has_role(node: str, attributes: dict[str, Any], role: str) -> bool:
     words = _LATENT_WORDS if role == "latent" else (role,)
-    marks = {name: mark for name, mark in attributes.items() if str(name).lower() in words}
+    marks = {name: mark for name, mark in attributes.items() if name in words}
     for name, mark in marks.items():
         if mark not in (True, False):
             raise GraphError(f"Node {node!r}: {name} must be True or False, not {mark!r}.")

@@ -97,6 +97,8 @@ class Graph(Structure):
             ROLES, (exposure, outcome, latent, adjusted, selected), strict=True
         ):
             vars(self)[role] = self.ordered(self.resolve(holders, f"{role} node"))
+        if not isinstance(layout, Layout):
+            raise GraphError("layout must be a Layout. For a mapping, use with_positions().")
         if layout != NO_LAYOUT:
             layout = layout.restricted(chain(self.nodes, self.edges))
         vars(self).update(bounds=self._checked_bounds(bounds or {}), layout=layout)
@@ -277,6 +279,8 @@ class Graph(Structure):
         return frozenset(self.directed)
 
     def _checked_bounds(self, bounds: Mapping[Any, Any]) -> Mapping[Pair, EdgeBounds]:
+        if not isinstance(bounds, Mapping):
+            raise GraphError("bounds must map arrows to their bounds, as in {('U', 'Y'): (1, 2)}.")
         checked = {}
         for edge, value in bounds.items():
             tail, head = pair = as_pair(edge)

@@ -25,16 +25,15 @@ from boundfit.graph.edges import (
     edge_key,
 )
 from boundfit.graph.layout import Layout
-from boundfit.graph.names import check_name, quoted
+from boundfit.graph.mistakes import refuse_file_name, refuse_spaced_names, unexpected
+from boundfit.graph.names import check_name
 from boundfit.graph.structure import CycleError
-from boundfit.graph.tokens import END, Tokens, is_bare_name, is_quoted, unquoted
+from boundfit.graph.tokens import END, LINKS, PUNCTUATION, Tokens, is_bare_name, is_quoted, unquoted
 
-MOST_EDGES = 500_000
+MOST_EDGES = 250_000
 MOST_NESTING = 20
 
-_LINKS = frozenset([*KINDS, "<-"])
 _GRAPH_KINDS = ("dag", "pdag", "digraph", "graph")
-_PUNCTUATION = frozenset([*_LINKS, *"{}[],=", END])
 
 Attributes = dict[str, tuple[Any, int]]
 """Each attribute's value, with the index of the token that gave it."""
@@ -61,6 +60,7 @@ def parse_graph(text: str) -> Graph:
     """
     if not isinstance(text, str):
         raise GraphError(f"Graph text must be a string, not {type(text).__name__}.")
+    refuse_file_name(text)
     return _Reader(text).graph()
 
 
@@ -96,14 +96,16 @@ class _Reader:
         self.settings: Attributes = {}
         self.meanings: dict[tuple[str, str, str | None], tuple[str, Any]] = {}
         self.edges_drawn = 0
+        self.lone_words: list[int] = []
 
     def graph(self) -> Graph:
         if self._header():
-            self._group(depth=1)
+            self._group(depth=0)
         else:
             self._statements(depth=0)
         if self.tokens[self.at] != END:
             raise self.source.error(self.at, "the graph has ended, but the text goes on.")
+        refuse_spaced_names(self.source, self.lone_words)
         try:
             return self._build()
         except CycleError as error:
@@ -118,7 +120,7 @@ class _Reader:
             raise GraphError('The graph text is empty. A small graph is "A -> Y".')
         start = int(self.tokens[0].lower() == "strict")
         kind = self.tokens[start].lower()
-        brace = start + 1 + (self.tokens[start + 1] not in _PUNCTUATION)
+        brace = self._past_title(start)
         if self.tokens[brace] != "{" or kind not in (*_GRAPH_KINDS, "mag", "pag"):
             return False
         if kind not in _GRAPH_KINDS:
@@ -127,6 +129,10 @@ class _Reader:
             )
         self.at = brace
         return True
+
+    def _past_title(self, kind: int) -> int:
+        """The index after the word `dag` at `kind` and the title that may follow it."""
+        return kind + 1 + (self.tokens[kind + 1] not in PUNCTUATION)
 
     def _group(self, depth: int) -> list[str]:
         opening = self.at
@@ -146,13 +152,15 @@ class _Reader:
             following = tokens[self.at + 1]
             if token == "," and members:
                 self.at += 1
-            elif following == "=" and token not in _PUNCTUATION:
+            elif following == "=" and token not in PUNCTUATION:
                 self._attribute("graph", self.settings)
             elif following == "[" and token == "graph":
                 self.at += 1
                 self._merge(self.settings, self._attributes("graph"), "the graph")
-            elif following == "{" and depth == 0 and self.at == 0 and token != "{":
+            elif following == "{" and self.at == 0 and token != "{":
                 raise self.source.error(0, "a graph starts with 'dag {'.")
+            elif token.lower() in _GRAPH_KINDS and tokens[self._past_title(self.at)] == "{":
+                raise self.source.error(self.at, f"'{token} {{' must come first, and only once.")
             else:
                 members += self._statement(depth)
         return members
@@ -160,14 +168,16 @@ class _Reader:
     def _statement(self, depth: int) -> list[str]:
         tokens = self.tokens
         members = left = self._operand(depth)
-        if tokens[self.at] not in _LINKS:
+        if tokens[self.at] not in LINKS:
+            if depth == 0 and tokens[self.at - 1] != "}":
+                self.lone_words.append(self.at - 1)
             attributes = self._attributes("node")
             for node in members if attributes else ():
                 self._merge(self.nodes[node], attributes, node)
             return members
         edges = []
         members = list(members)
-        while tokens[self.at] in _LINKS:
+        while tokens[self.at] in LINKS:
             link = self.at
             self.at += 1
             right = self._operand(depth)
@@ -183,7 +193,7 @@ class _Reader:
 
     def _refuse_list(self) -> None:
         """`A -> B, C` may be meant as two arrows, so a comma must lead on to another edge."""
-        if self.tokens[self.at + 1] not in _PUNCTUATION and self.tokens[self.at + 2] not in _LINKS:
+        if self.tokens[self.at + 1] not in PUNCTUATION and self.tokens[self.at + 2] not in LINKS:
             raise self.source.error(self.at, "to join several nodes, use braces: A -> {B C}.")
 
     def _operand(self, depth: int) -> list[str]:
@@ -198,7 +208,7 @@ class _Reader:
 
     def _name(self, token: str) -> str:
         if not (is_bare_name(token) or is_quoted(token)):
-            raise self.source.error(self.at, _unexpected(token))
+            raise self.source.error(self.at, unexpected(token))
         name = unquoted(token)
         try:
             check_name(name)
@@ -233,7 +243,7 @@ class _Reader:
             while (token := tokens[self.at]) != "]":
                 if token == ",":
                     self.at += 1
-                elif token in _PUNCTUATION or tokens[self.at + 1] in _LINKS:
+                elif token in PUNCTUATION or tokens[self.at + 1] in LINKS:
                     raise self.source.error(opening, "this [ is not closed by a ].")
                 else:
                     self._attribute(owner, attributes)
@@ -246,7 +256,7 @@ class _Reader:
         self.at += 1
         if self.tokens[self.at] == "=":
             text = self.tokens[self.at + 1]
-            if text in _PUNCTUATION or text == '"':
+            if text in PUNCTUATION or (text[0] == '"' and not is_quoted(text)):
                 raise self.source.error(self.at, "expected a value after this =.")
             self.at += 2
         if (owner, word, text) not in self.meanings:
@@ -337,22 +347,3 @@ class _Reader:
 
 def _bounds_in(attributes: Attributes) -> dict[str, float]:
     return {name: attributes[name][0] for name in BOUND_NAMES if name in attributes}
-
-
-def _unexpected(token: str) -> str:
-    """Say what is wrong with a token that stands where a node's name should."""
-    if token == END:
-        return "the text ends where a node's name should follow."
-    if token == '"':
-        return "this quotation mark is not closed on its line."
-    if token in "'‘’“”„`":
-        return 'names go in straight double quotes, as in "blood pressure".'
-    if "@" in token and len(token) > 1:
-        return f"{token} edges are not supported; use ->, <-> or --."
-    if token in _PUNCTUATION:
-        return f"expected a node's name here, not {token}."
-    if token in ("-->", "-", "<", ">", *"→←↔–—−"):
-        return "an edge is written ->, <-, <-> or --, with no space inside."
-    if len(token) > 1:
-        return f"a name with -, + or / needs double quotes: {quoted(token[:40])}."
-    return f"unexpected {token!r}. A name that holds it needs double quotes."

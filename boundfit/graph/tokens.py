@@ -5,9 +5,12 @@ import unicodedata
 from itertools import islice
 
 from boundfit.errors import GraphError
+from boundfit.graph.edges import KINDS
 
-MOST_CHARACTERS = 10_000_000
+MOST_CHARACTERS = 5_000_000
 END = ""
+LINKS = frozenset([*KINDS, "<-"])
+PUNCTUATION = frozenset([*LINKS, *"{}[],=", END])
 
 _WORD = r"[\w.\u0300-\u036f]"
 _TOKEN = re.compile(
@@ -15,7 +18,7 @@ _TOKEN = re.compile(
     (?:[\s;\ufeff]++|(?:\#|//)[^\r\n]*+)*+        # space, and comments to the end of the line
     (   {_WORD}++(?:[-+/]{_WORD}++)*+             # a word; with - + or / in it, a value only
       | <->|<-@?+(?!-)|--?+>|--@?+|@->|@--|@-@    # edges, with those that are refused by name
-      | "(?:[^"\\\r\n]++|\\"|\\\r?+\n|\\)*+"      # quoted text, in which only \" is an escape
+      | "(?:[^"\\\r\n]++|\\"|\\\r?+\n|\\)*+"?     # quoted text, in which only \" is an escape
       | [-+]{_WORD}++(?:[-+]\d++)?+               # a signed number
       | .
       | \Z
@@ -34,8 +37,8 @@ def is_bare_name(token: str) -> bool:
 
 
 def is_quoted(token: str) -> bool:
-    """Whether a token is text in double quotes, and not a stray quotation mark."""
-    return len(token) > 1 and token[0] == '"'
+    """Whether a token is text in double quotes, with the closing one in place."""
+    return len(token) > 1 and token[0] == token[-1] == '"' and token[-2] != "\\"
 
 
 def unquoted(token: str) -> str:
@@ -53,19 +56,19 @@ class Tokens:
             raise GraphError(
                 f"The graph text has {len(text):,} characters; the limit is {MOST_CHARACTERS:,}."
             )
-        self._text = text
+        self.text = text
         self.items: list[str] = [*_TOKEN.findall(text), END, END]
 
     def line(self, index: int) -> int:
         """The line, counted from 1, of the token at `index`."""
-        return len(_LINE_BREAK.findall(self._text, 0, self._span(index)[0])) + 1
+        return len(_LINE_BREAK.findall(self.text, 0, self._span(index)[0])) + 1
 
     def error(self, index: int, message: str) -> GraphError:
         """An error that gives the token's line and underlines it there."""
         start, end = self._span(index)
-        before = _LINE_BREAK.split(self._text[max(start - _SHOWN, 0) : start])[-1].lstrip()
-        token = _LINE_BREAK.split(self._text[start:end][: _SHOWN // 2])[0]
-        after = _LINE_BREAK.split(self._text[start + len(token) :][:_SHOWN])[0]
+        before = _LINE_BREAK.split(self.text[max(start - _SHOWN, 0) : start])[-1].lstrip()
+        token = _LINE_BREAK.split(self.text[start:end][: _SHOWN // 2])[0]
+        after = _LINE_BREAK.split(self.text[start + len(token) :][:_SHOWN])[0]
         if len(before) + len(token) > _SHOWN - 12:
             before = "..." + before[len(before) + len(token) - _SHOWN + 15 :]
         shown = "".join(c if c.isprintable() else " " for c in (before + token + after)[:_SHOWN])
@@ -76,9 +79,9 @@ class Tokens:
 
     def _span(self, index: int) -> tuple[int, int]:
         if self.items[index] == END:
-            end = len(self._text.rstrip())
+            end = len(self.text.rstrip())
             return end, end
-        return next(islice(_TOKEN.finditer(self._text), index, None)).span(1)
+        return next(islice(_TOKEN.finditer(self.text), index, None)).span(1)
 
 
 def _width(text: str) -> int:
