@@ -42,8 +42,9 @@ best <- function(call) min(replicate(3, {
 arguments <- commandArgs(TRUE)
 for (file in arguments[-1]) {
   graph <- dagitty(paste(readLines(file), collapse = "\\n"))
-  x <- exposures(graph); y <- outcomes(graph); given <- parents(graph, y)
-  separated <- function() dseparated(graph, x, y, setdiff(given, x))
+  y <- exposures(graph); given <- parents(graph, y)
+  x <- setdiff(names(graph), c(given, descendants(graph, y)))
+  separated <- function() dseparated(graph, x, y, given)
   sets <- function() adjustmentSets(graph, max.results = as.integer(arguments[1]))
   cat(best(separated), best(sets), as.integer(separated()), length(sets()), "\\n")
 }
@@ -96,9 +97,10 @@ def ladder(rungs: int) -> Graph:
 
 
 def separation_query(graph: Graph) -> tuple[tuple[str, ...], ...]:
-    """Exposure, outcome and the outcome's other parents."""
-    given = tuple(node for node in graph.parents(graph.outcome) if node not in graph.exposure)
-    return graph.exposure, graph.outcome, given
+    """The exposure against its nondescendants, given its parents: the search cannot stop early."""
+    given = graph.parents(graph.exposure)
+    rest = set(graph.nodes).difference(given, graph.descendants(graph.exposure))
+    return graph.ordered(rest), graph.exposure, given
 
 
 def report_scale() -> None:
@@ -110,7 +112,7 @@ def report_scale() -> None:
     print("| graph | parse | separation | propagation | first adjustment set |")
     print("|---|---|---|---|---|")
     for name, graph in graphs.items():
-        # With the exposure's parents given and its arrows gone, the search must run to its end.
+        # Without the exposure's arrows, the search from the outcome covers the whole graph.
         (treatment,) = graph.exposure
         cut = graph.without_edges([(treatment, child) for child in graph.children(treatment)])
         calls = [

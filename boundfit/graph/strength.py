@@ -27,8 +27,8 @@ from boundfit.graph.traversal import reach
 if TYPE_CHECKING:
     import pandas
 
-_SEARCH_WORK = 80_000
-_TRIMMING_WORK = 30_000
+_SEARCH_WORK = 200_000
+_TRIMMING_WORK = 60_000
 _MOST_PRINTED = 15
 
 

@@ -280,3 +280,23 @@ def test_bounding_the_named_edges_makes_gamma_finite(rng):
 def test_a_name_like_that_of_a_hidden_cause_stays_apart():
     graph = parse_graph(ROLES + 'A <-> Y  "(A <-> Y)" -> {A Y} [lower=1, upper=2]')
     assert confounding_strength(graph).gamma == math.inf
+
+
+def test_a_collider_below_the_outcome_side_is_not_overlooked():
+    text = ONE_CAUSE + "{V B} [u]  V -> B -> Z <- U  {U Z} -> Y [lower=1, upper=2]  V -> Y"
+    assert confounding_strength(text).gamma == math.inf
+
+
+def test_tied_causes_can_reverse_the_bias():
+    rng = np.random.default_rng(0)
+    nodes = ["P", "Q", "C", "A", "Y"]
+    arrows = [("P", "A"), ("P", "C"), ("Q", "C"), ("Q", "Y")]
+    signs_seen = {}
+    for _ in range(200):
+        model = random_model(rng, nodes, arrows, signed=1, kept=1, most_levels=2)
+        if all(bounds.sign == 1 for bounds in model.graph.bounds.values()):
+            outcome = model.values("Y")
+            bias = model.mean(outcome, ["A", "C"]) - model.mean(outcome, ["A", "C"], do="A")
+            verdict = confounding_strength(model.graph, "A", "Y", "C").bias_sign
+            signs_seen[np.sign(bias.flat[-1])] = verdict
+    assert signs_seen == {1: None, -1: None}
