@@ -167,7 +167,9 @@ def dagitty_results(graphs: list[Graph]) -> np.ndarray:
 
 
 def report_dagitty() -> None:
-    print(f"\n| nodes | task (up to {MOST_SETS} sets) | dagitty | boundfit | ratio | from text |")
+    print(
+        f"\n| nodes | task (up to {MOST_SETS} sets) | dagitty | boundfit | ratio | with parsing |"
+    )
     print("|---|---|---|---|---|---|")
     for nodes in (20, 100, 500):
         drawn = [random_graph(nodes, 2 * nodes, seed) for seed in range(GRAPHS_PER_SIZE)]

@@ -5,7 +5,7 @@
     operand    = name | "{" statement* "}"
     attributes = ("[" (name ["=" value] [","])* "]")*
 
-The parser is written out because a generated one is too slow for graphs of 20,000 edges.
+One pass over the tokens of a regular expression reads it, recursing only into braces.
 """
 
 from itertools import pairwise

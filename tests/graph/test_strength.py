@@ -15,7 +15,14 @@ from boundfit.graph import (
     propagate,
 )
 from tests.graph.examples import EXAMPLE_2, ladder
-from tests.graph.models import generators, random_bounded_graph, random_study, some, subsets
+from tests.graph.models import (
+    generators,
+    random_bounded_graph,
+    random_model,
+    random_study,
+    some,
+    subsets,
+)
 
 ROLES = "A [exposure]  Y [outcome]  A -> Y "
 ONE_CAUSE = ROLES + "U [latent]  U -> A "
@@ -284,7 +291,9 @@ def test_a_name_like_that_of_a_hidden_cause_stays_apart():
 
 def test_a_collider_below_the_outcome_side_is_not_overlooked():
     text = ONE_CAUSE + "{V B} [u]  V -> B -> Z <- U  {U Z} -> Y [lower=1, upper=2]  V -> Y"
-    assert confounding_strength(text).gamma == math.inf
+    result = confounding_strength(text)
+    assert (result.covariates, result.gamma) == ((), 4)
+    assert confounding_strength(text, covariates="Z").gamma == math.inf
 
 
 def test_tied_causes_can_reverse_the_bias():
