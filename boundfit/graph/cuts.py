@@ -84,7 +84,7 @@ class _Problem:
     ) -> None:
         graph = setting.graph
         held = adjusted.union(removed, setting.treatment)
-        ends = [setting.outcome, *setting.treatment, *graph.ordered(adjusted | removed)]
+        ends = [setting.outcome, *setting.treatment, *graph.ordered(adjusted)]
         nodes = [node for node in reach(ends, graph.parent_map) if node not in removed]
         above_covariates = reach(adjusted, graph.parent_map, avoiding=held)
         self.forces: dict[str, list[str]] = {node: [] for node in nodes}
