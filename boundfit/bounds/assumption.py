@@ -1,10 +1,10 @@
 """The limit on unmeasured confounding, in the one form that the bounds take."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, runtime_checkable
 
-from boundfit.arguments import as_list, is_number
+from boundfit.arguments import as_list, is_number, real_number
 from boundfit.arrays import Array
 from boundfit.errors import InputError
 
@@ -100,3 +100,18 @@ def _nearest_meaning(low: float, high: float, count: int) -> str:
     if low > high:
         return f"Did you mean {nearest}?"
     return f"The reference level has a ratio of 1 against itself. Did you mean {nearest}?"
+
+
+def read_exposure_limit(given: Any, target: str) -> float:
+    if target == "outside":
+        raise InputError(
+            "exposure_limit= does not carry over to a target frame: it limits how the confounder "
+            "differs between the study's arms, not between populations. Leave it out."
+        )
+    return real_number(given, "exposure_limit, a ratio,", 1)
+
+
+def with_exposure_limit(assumption: Assumption, given: Any, target: str) -> Assumption:
+    if given is None:
+        return assumption
+    return replace(assumption, exposure_limit=read_exposure_limit(given, target))

@@ -74,6 +74,8 @@ class Comparison:
         The position of the reference level.
     max_df
         The sampling design's degrees of freedom, which no contrast can exceed.
+    knows_who_took_what
+        Whether the arms say who took each level, as the sharp bounds need.
     """
 
     arms: Sequence[Sequence[ArmEstimate]]
@@ -81,6 +83,7 @@ class Comparison:
     outcome_range: tuple[float, float]
     conf_level: float
     max_df: float = np.inf
+    knows_who_took_what: bool = True
 
     def effects(
         self,

@@ -13,11 +13,11 @@ import numpy as np
 from boundfit.arrays import Array
 from boundfit.errors import ConvergenceError
 from boundfit.estimation.glm import GlmFit, newton
+from boundfit.estimation.quasi_newton import maximise
 
 # A replicate has converged when its next step, which is then taken, is this many standard errors.
 TOLERANCE = 2e-3
 _MAX_STEPS = 60
-_MEMORY = 6
 # Single precision serves while standard errors are this large, relative to the values themselves.
 _COARSE_ENOUGH = 5e-5
 _TILE_VALUES = 2**16
@@ -60,8 +60,12 @@ class Refitter:
 
     def __call__(self, weights: Array) -> Array:
         weights = weights if self.active is None else weights[self.active]
-        with np.errstate(all="ignore"):
-            shifts, lagging = self._quasi_newton(weights.astype(self.dtype, copy=False))
+        rounded = weights.astype(self.dtype, copy=False)
+        score, diagonal = self._first_pass(rounded)
+        longest = 3 * self.standard_error * np.sqrt(len(score) + 4)
+        shifts, lagging = maximise(
+            self._score, rounded, score, diagonal, self.tolerance, longest, _MAX_STEPS
+        )
         design, y, eta = self.exact
         for replicate in lagging:
             own = weights[:, replicate].astype(float)
@@ -75,42 +79,6 @@ class Refitter:
                     "family or fewer terms, or n_boot=0 for bounds without intervals."
                 ) from None
         return shifts
-
-    def _quasi_newton(self, weights: Array) -> tuple[Array, Array]:
-        """The shifts, and which replicates have not converged."""
-        score, diagonal = self._first_pass(weights)
-        shifts = np.zeros_like(score)
-        position = np.zeros_like(score)
-        running = np.arange(weights.shape[1])
-        settled = np.zeros(len(running), dtype=bool)
-        history: list[tuple[Array, Array, Array]] = []
-        longest = 3 * self.standard_error * np.sqrt(len(score) + 4)
-        for _ in range(_MAX_STEPS):
-            step = _bfgs_step(score, diagonal, history)
-            length = np.sqrt(_dots(step, step))
-            step *= np.minimum(1, np.maximum(longest, _dots(position, position) ** 0.5) / length)
-            np.nan_to_num(step, copy=False)
-            position += step
-            # A replicate keeps its first converged value, however long the others run.
-            small = np.maximum(length, np.sqrt(_dots(score, score))) <= self.tolerance
-            arrived = small & ~settled
-            shifts[:, running[arrived]] = position[:, arrived]
-            settled |= arrived
-            if settled.all():
-                break
-            if settled.mean() > 0.4:
-                keep = np.flatnonzero(~settled)
-                running, settled = running[keep], settled[keep]
-                weights, position, score, step, diagonal = (
-                    values.take(keep, axis=1)
-                    for values in (weights, position, score, step, diagonal)
-                )
-                history = [(s[:, keep], c[:, keep], r[keep]) for s, c, r in history]
-            previous, score = score, self._score(weights, position)
-            change = previous - score
-            bend = _dots(step, change)
-            history = [*history[1 - _MEMORY :], (step, change, np.where(bend > 0, 1 / bend, 0))]
-        return shifts, running[~settled]
 
     def _first_pass(self, weights: Array) -> tuple[Array, Array]:
         """Each replicate's score, and its Hessian's diagonal, at the full fit."""
@@ -132,20 +100,3 @@ class Refitter:
             residual *= weights[rows]
             score += design[:, :-1].T @ residual
         return score
-
-
-def _dots(left: Array, right: Array) -> Array:
-    return np.einsum("ij,ij->j", left, right)
-
-
-def _bfgs_step(score: Array, diagonal: Array, history: list[tuple[Array, Array, Array]]) -> Array:
-    """The two-loop recursion, for each replicate (column) at once."""
-    step = score.copy()
-    shares = []
-    for moved, change, reciprocal in reversed(history):
-        shares.append(reciprocal * _dots(moved, step))
-        step -= shares[-1] * change
-    step /= diagonal
-    for (moved, change, reciprocal), share in zip(history, reversed(shares), strict=True):
-        step += (share - reciprocal * _dots(change, step)) * moved
-    return step

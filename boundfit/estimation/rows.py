@@ -41,7 +41,7 @@ class Rows:
     missing
         How many values each column lacked.
     design_names
-        The column behind each of weights, frequency, cluster and strata that was given.
+        The column behind each extra, and each of weights, frequency, cluster and strata.
     """
 
     frame: pd.DataFrame
@@ -118,7 +118,9 @@ def read_rows(
         given_frequency=counts,
         n_given=len(data),
         missing=completeness.missing,
-        design_names={role: str(column.name) for role, column in design.items()},
+        design_names={
+            role: str(column.name) for role, column in {**(extras or {}), **design}.items()
+        },
     )
 
 

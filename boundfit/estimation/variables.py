@@ -98,7 +98,7 @@ def code_outcome(
     kind = "count" if (values % 1 == 0).all() and values.min() >= 0 else "continuous"
     span = (-math.inf if values.min() < 0 else 0.0, math.inf)
     if outcome_range is not None:
-        span = _checked_range(outcome_range, values, name)
+        span = checked_range(outcome_range, values, name)
     return Outcome(name, kind, span), values
 
 
@@ -151,7 +151,7 @@ def natural_order(column: pd.Series) -> list[Any] | None:
     return None if yes is None else sorted(labels, key=lambda label: label == yes)
 
 
-def _checked_range(given: Any, values: Array, name: Hashable) -> tuple[float, float]:
+def checked_range(given: Any, values: Array, name: Hashable) -> tuple[float, float]:
     ends = as_list(given)
     if not (len(ends) == 2 and all(map(is_number, ends)) and 0 <= ends[0] < ends[1]):
         raise InputError(

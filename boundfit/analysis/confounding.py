@@ -1,0 +1,254 @@
+"""The main call: from a data frame and a limit on confounding to bounds on an effect."""
+
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from boundfit.analysis.assembly import compare, describe, read_studies
+from boundfit.arguments import is_number, refuse_together
+from boundfit.bounds.assumption import read_assumption, with_exposure_limit
+from boundfit.errors import InputError
+from boundfit.estimation.regression import standardise_regression
+from boundfit.estimation.resampling import Inference
+from boundfit.estimation.study import Request
+from boundfit.estimation.tally import Standardised
+from boundfit.results.confounding import ConfoundingBounds
+
+Names = Hashable | Sequence[Hashable]
+
+
+def confounding_bounds(
+    data: pd.DataFrame | Sequence[pd.DataFrame],
+    *,
+    treatment: Names = None,
+    outcome: Hashable = None,
+    covariates: Names = None,
+    formula: Any = None,
+    levels: Any = None,
+    reference: Any = None,
+    event: Any = None,
+    threshold: float | None = None,
+    outcome_range: tuple[float, float] | None = None,
+    time: Any = None,
+    horizon: float | None = None,
+    bounds: Any = None,
+    graph: Any = None,
+    confounder: Names = None,
+    sampling_probability: Any = None,
+    confounder_range: Any = None,
+    exposure_limit: float | None = None,
+    cross_check: bool = False,
+    family: Any = None,
+    offset: Any = None,
+    learner: Any = None,
+    propensity_learner: Any = None,
+    folds: Any = None,
+    repeats: int | None = None,
+    weights: Any = None,
+    frequency: Any = None,
+    cluster: Any = None,
+    strata: Any = None,
+    target: Any = "all",
+    by: Names = None,
+    missing: str = "raise",
+    n_boot: int = 2000,
+    conf_level: float = 0.95,
+    seed: int | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> ConfoundingBounds:
+    """Bound a causal effect, given a limit on what unmeasured confounders do to the outcome.
+
+    It fits E(Y | a, c), averages the predictions at each treatment level, and applies VanderWeele
+    and Tan's bounds and the sharp bounds, with bootstrap intervals.
+
+    Parameters
+    ----------
+    data
+        A data frame, or a list of multiply imputed copies of one.
+    treatment
+        The treatment's column, or several for a joint treatment.
+    outcome
+        The outcome's column: binary, a count, or a nonnegative measurement.
+    covariates
+        The measured confounders' columns, which enter as main effects.
+    formula
+        The outcome model, such as "y ~ a * sex + bs(age, 4)", in place of `outcome` and
+        `covariates`.
+    levels
+        The treatment's values to compare. A continuous treatment needs them. For a joint
+        treatment, each is a tuple.
+    reference
+        The level that the others are compared with. By default the lowest, or the one with a
+        label such as "no", "control" or "placebo".
+    event
+        The outcome's value that counts as the event.
+    threshold
+        Analyse the event that the outcome is above this value.
+    outcome_range
+        The least and the most that a measured outcome could be, which caps the sharp bounds.
+    time
+        The column of follow-up times, for a right-censored outcome.
+    horizon
+        The time by which to give the risk.
+    bounds
+        Γ, the largest factor by which unmeasured confounders can change the mean outcome; a pair
+        (Λ_L, Λ_H), whose ratio is Γ; or the result of `elicit` or `estimate_edge_bounds`. With no
+        `bounds`, `graph` or `confounder`, the summary gives the Γ that would tip the result.
+    graph
+        A causal graph with bounded edges, or its dagitty text, from which Γ is read.
+    confounder
+        One or more columns that are known for only some rows, from which Γ is estimated.
+    sampling_probability
+        The column of each row's known probability of having `confounder` measured. By default it
+        is estimated from the outcome, the treatment and the covariates.
+    confounder_range
+        The range over which a continuous `confounder` is taken to vary, or a mapping from each to
+        its range. By default, the observed range.
+    exposure_limit
+        κ: the largest factor by which any level of the confounder is commoner in one arm than in
+        another. It narrows the sharp bounds.
+    cross_check
+        Have R's dagitty check the graph and the adjustment set, through rpy2.
+    family
+        "binomial", "poisson", "gaussian", "gamma" or a statsmodels family. By default logistic
+        for an event or a bounded outcome, and otherwise quasi-Poisson, which has a log link.
+    offset
+        A column that is added to the linear predictor, such as log follow-up time.
+    learner
+        A scikit-learn estimator for the outcome, or "auto", in place of a regression.
+    propensity_learner
+        A scikit-learn classifier for the treatment. By default "auto".
+    folds
+        The number of cross-fitting folds for a learner, or a column that gives each row's fold.
+    repeats
+        How many times a learner's cross-fitting is repeated on a new split. By default more than
+        once only for small data.
+    weights
+        The column of sampling weights.
+    frequency
+        The column that says how many identical people each row stands for.
+    cluster
+        The column of clusters, which are resampled whole.
+    strata
+        The column of survey strata.
+    target
+        Whom the effect is for: "all", "treated", "untreated", or a frame of covariates.
+    by
+        One or more columns whose subgroups each get their own effect.
+    missing
+        "raise" to refuse missing values in the columns used, or "drop" to leave those rows out.
+    n_boot
+        The number of bootstrap replicates; 0 gives no intervals.
+    conf_level
+        The confidence level.
+    seed
+        The seed for the bootstrap and the folds. By default one is drawn and recorded.
+    n_jobs
+        The number of cores; it never changes the numbers. By default large jobs use several.
+    progress
+        Whether to show a progress bar. By default, after two seconds in a terminal or notebook.
+
+    Returns
+    -------
+    ConfoundingBounds
+        It prints a summary, and has `tidy`, `sensitivity`, `tipping_point`, `benchmark`, `plot`,
+        `report` and `to_json`.
+
+    Examples
+    --------
+    >>> from boundfit import simulate_antihistamine
+    >>> children = simulate_antihistamine(seed=1)
+    >>> fit = confounding_bounds(
+    ...     children, treatment="antihistamine", outcome="asthma", covariates=["sex"], bounds=(1, 2)
+    ... )
+    >>> fit.gamma
+    2.0
+    """
+    inference = Inference.checked(n_boot, conf_level, seed, n_jobs, progress)
+    refuse_together("each gives Γ.", bounds=bounds, graph=graph, confounder=confounder)
+    _refuse_without(
+        "learner", learner, propensity_learner=propensity_learner, folds=folds, repeats=repeats
+    )
+    _refuse_without(
+        "confounder",
+        confounder,
+        sampling_probability=sampling_probability,
+        confounder_range=confounder_range,
+    )
+    _refuse_without("graph", graph, cross_check=cross_check or None)
+    for name, value in {"formula": formula, "family": family, "offset": offset}.items():
+        refuse_together(
+            "a learner finds its own form from covariates=.", learner=learner, **{name: value}
+        )
+    request = Request(
+        treatment=treatment,
+        outcome=outcome,
+        covariates=covariates,
+        formula=formula,
+        levels=levels,
+        reference=reference,
+        event=event,
+        threshold=threshold,
+        outcome_range=outcome_range,
+        time=time,
+        horizon=horizon,
+        family=family,
+        offset=offset,
+        weights=weights,
+        frequency=frequency,
+        cluster=cluster,
+        strata=strata,
+        target=target,
+        by=by,
+        missing=missing,
+        fold=None if is_number(folds) else folds,
+        confounder=confounder,
+        sampling_probability=sampling_probability,
+    )
+    studies = read_studies(data, request)
+    # Imputed data sets share the replicates between them.
+    each = max(math.ceil(inference.n_boot / len(studies)), 2) if inference.n_boot else 0
+    inferences = [replace(inference, n_boot=each, stream=index) for index in range(len(studies))]
+    inference = replace(inference, n_boot=each * len(studies))
+
+    two_phase: list[Standardised] = []
+    if confounder is not None:
+        from boundfit.analysis.partly_observed import from_confounder
+
+        assumption, two_phase = from_confounder(studies, family, confounder_range, inferences)
+    else:
+        assumption = read_assumption(bounds, studies[0].analysed, inference.n_boot, inference.seed)
+    assumption = with_exposure_limit(assumption, exposure_limit, studies[0].population.target)
+    if learner is None:
+        standardise = partial(standardise_regression, family=family)
+    else:
+        from boundfit.estimation.learning import standardise_learner
+
+        standardise = partial(
+            standardise_learner,
+            learner=learner,
+            propensity_learner=propensity_learner,
+            folds=folds if is_number(folds) else None,
+            repeats=repeats,
+        )
+    fits = [standardise(s, inference=i) for s, i in zip(studies, inferences, strict=True)]
+    return ConfoundingBounds(
+        describe(studies, fits, inference, [note for fit in two_phase for note in fit.notes]),
+        assumption,
+        compare(studies, fits, inference),
+        studies,
+        fits,
+        family,
+        two_phase=compare(studies, two_phase, inference) if two_phase else (),
+    )
+
+
+def _refuse_without(name: str, value: object, **dependants: object) -> None:
+    for dependant, given in dependants.items():
+        if value is None and given is not None:
+            raise InputError(f"{dependant}= has no use without {name}=.")

@@ -1,0 +1,163 @@
+"""The regression of a study's outcome: its family, its fit, and what it can predict."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from boundfit.arrays import Array
+from boundfit.errors import InputError, NotEstimableError, listed
+from boundfit.estimation.censoring import CensoringWeights
+from boundfit.estimation.columns import plain
+from boundfit.estimation.design import ModelMatrices, Setting
+from boundfit.estimation.families import FAMILIES, Family, read_family
+from boundfit.estimation.glm import GlmFit, fit_glm
+from boundfit.estimation.study import Study
+
+# An η this far out stands for one that tends to infinity.
+_FAR = 60.0
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The model is for (Y − origin) / span, which keeps predictions within an outcome's range."""
+
+    family: Family
+    origin: float = 0.0
+    span: float = 1.0
+
+    @property
+    def description(self) -> str:
+        if (self.origin, self.span) == (0, 1):
+            return self.family.description
+        if self.family.name == "binomial":
+            return f"logistic between {self.origin:g} and {self.origin + self.span:g}"
+        return f"{self.family.description} above {self.origin:g}"
+
+
+def choose_scale(study: Study, family: Any) -> Scale:
+    least, most = study.outcome.range
+    name = study.outcome.name
+    if family is None and math.isinf(most):
+        return Scale(FAMILIES["poisson"], least)
+    chosen = FAMILIES["binomial"] if family is None else read_family(family)
+    if chosen.name == "binomial":
+        if math.isinf(most):
+            raise InputError(
+                f'family="binomial" needs an outcome with two values, but {name!r} has more. '
+                "Use threshold= or event= for an event, or outcome_range= for a proportion."
+            )
+        return Scale(chosen, least, most - least)
+    if chosen.name in ("gamma", "inversegaussian") and study.y.min() <= 0:
+        raise InputError(
+            f"The {chosen.name} family needs a positive outcome, but {name!r} has zeros. "
+            'family="poisson" has a log link too, and allows them.'
+        )
+    return Scale(chosen)
+
+
+@dataclass(frozen=True)
+class OutcomeModel:
+    """A study's fitted regression, with its matrices under some settings."""
+
+    study: Study
+    scale: Scale
+    matrices: ModelMatrices
+    settings: Sequence[Setting]
+    fit: GlmFit
+    censoring: CensoringWeights | None
+
+    @classmethod
+    def fitted(
+        cls, study: Study, family: Any, settings: Sequence[Setting] | None = None
+    ) -> "OutcomeModel":
+        scale = choose_scale(study, family)
+        settings = study.treatment.settings if settings is None else settings
+        outside = study.population.outside
+        matrices = study.formula.matrices(study.rows, settings, outside and outside.frame)
+        weights = study.rows.sampling.row_weights
+        censoring = censoring_weights(study)
+        if censoring is not None:
+            weights = weights * censoring.at_estimate
+        y = (study.y - scale.origin) / scale.span
+        offset = matrices.offset + study.rows.extras.get("offset", 0.0)
+        fit = fit_glm(matrices.observed, y, weights, scale.family, offset)
+        return cls(study, scale, matrices, settings, fit, censoring)
+
+    def linear_predictor(self, setting: int, wanted: Array) -> Array:
+        """η under one setting, refused unless the data determine it for the `wanted` rows."""
+        matrices, fit = self.matrices, self.fit
+        averaged = self.study.population.outside or self.study.rows
+        unchanged = fit.coefficients.copy()
+        unchanged[matrices.changed] = 0
+        eta = matrices.averaged @ unchanged + averaged.extras.get("offset", 0.0)
+        eta += matrices.counterfactual[setting] @ fit.coefficients[matrices.changed]
+        eta += matrices.counterfactual_offsets[setting]
+        if fit.basis.null.size:
+            limits = fit.limits(matrices.whole(setting, wanted))
+            if np.isnan(limits).any():
+                row = np.flatnonzero(wanted)[np.argmax(np.isnan(limits))]
+                raise NotEstimableError(self._why_not_estimable(setting, averaged.frame, row))
+            eta[wanted] = np.where(limits == 0, eta[wanted], _FAR * limits)
+        return np.where(wanted, eta, fit.eta[0])
+
+    def mean(self, eta: Array) -> Array:
+        with np.errstate(over="ignore"):
+            return self.scale.origin + self.scale.span * self.scale.family.mean(eta.copy())
+
+    def notes(self) -> tuple[str, ...]:
+        separated = self.study.known & ~self.fit.active
+        if separated.any():
+            people = int(self.study.rows.sampling.frequency[separated].sum())
+            return (
+                f"The model fits {people:,} people's outcomes exactly (separation). Some "
+                "coefficients are infinite; the standardised means are not affected.",
+            )
+        aliased = np.setdiff1d(np.arange(len(self.matrices.names)), self.fit.basis.kept)
+        names = listed(self.matrices.names[index] for index in aliased)
+        return (f"Left out, as other terms determine them: {names}.",) if names else ()
+
+    def _why_not_estimable(self, setting: int, averaged: pd.DataFrame, row: int) -> str:
+        """Name the smallest combination of this row's covariates that nobody at the setting has."""
+        values, frame = self.settings[setting], self.study.rows.frame
+        described = " and ".join(f"{name} = {value}" for name, value in values.items())
+        at_setting = self.study.known.copy()
+        for name, value in values.items():
+            at_setting &= (frame[name] == value).to_numpy()
+        alike = {
+            name: (frame[name] == averaged[name].iloc[row]).to_numpy()
+            for name in self.study.covariates
+            if name not in values
+        }
+        few_values = [
+            name for name in alike if frame[name].dtype.kind != "f" or frame[name].nunique() <= 50
+        ]
+        for size in (1, 2, 3) if at_setting.any() else ():
+            for names in itertools.combinations(few_values[:30], size):
+                if not np.all([at_setting, *(alike[name] for name in names)], axis=0).any():
+                    cell = " and ".join(f"{n} = {plain(averaged[n].iloc[row])}" for n in names)
+                    return (
+                        f"The effect is not estimable: no row has {described} and {cell}, and the "
+                        "model needs that cell. Merge levels, drop the interaction or covariate, "
+                        "or leave out those rows."
+                    )
+        parts = self.fit.basis.outside(self.matrices.whole(setting, np.array([row])))[0]
+        direction = np.abs(self.fit.basis.null @ parts) * self.fit.basis.scale
+        terms = itertools.compress(self.matrices.names, direction > 1e-6 * direction.max())
+        cause = "separate the outcomes perfectly" if len(self.fit.receding) else "are collinear"
+        return (
+            f"The effect is not estimable: the terms {listed(terms)} {cause}, so the data do not "
+            f"determine every prediction at {described}. Leave one of them out."
+        )
+
+
+def censoring_weights(study: Study) -> CensoringWeights | None:
+    """The censoring model, on the terms of the outcome's; None if nobody is censored early."""
+    if study.follow_up is None or study.known.all():
+        return None
+    design = study.formula.matrices(study.rows, study.treatment.settings[:1]).observed
+    return CensoringWeights(study.follow_up, design, study.arm, study.rows.sampling)

@@ -1,0 +1,170 @@
+"""Refuse data on which a model would fit, and give a plausible but meaningless number."""
+
+from collections.abc import Hashable, Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from boundfit.arrays import Array
+from boundfit.errors import InputError, NotEstimableError
+from boundfit.estimation.columns import is_labels, levels_of, plain
+from boundfit.estimation.formula import quoted
+from boundfit.estimation.rows import Rows
+from boundfit.estimation.variables import Outcome, Treatment
+
+# Stored products are looked for in this many rows, and then confirmed in all.
+_SAMPLE = 400
+_MOST_DUMMIES = 30
+
+
+def check_events(rows: Rows, outcome: Outcome, treatment: Treatment, y: Array, arm: Array) -> None:
+    """Each arm needs two independent units, and outcomes that are not all at one extreme."""
+    if any(treatment.continuous):
+        subsets = {"in the data": np.ones(len(y), dtype=bool)}
+    else:
+        levels = range(len(treatment.levels))
+        subsets = {f"with {treatment.describe(level)}": arm == level for level in levels}
+    for where, chosen in subsets.items():
+        if not chosen.any():
+            raise NotEstimableError(
+                f"The effect is not estimable: nobody {where} has a known outcome. "
+                "Choose other levels=."
+            )
+        require_variation(outcome, y[chosen], where)
+        cluster = rows.sampling.cluster
+        if rows.sampling.frequency[chosen].sum() < 2 or (
+            cluster is not None and np.ptp(cluster[chosen]) == 0
+        ):
+            raise NotEstimableError(
+                f"Only one {'row' if cluster is None else 'cluster'} has people {where}, so "
+                "sampling error is not estimable. Merge levels, or choose others with levels=."
+            )
+
+
+def require_variation(outcome: Outcome, y: Array, where: str) -> None:
+    """Resampling outcomes that all lie at an extreme would give an interval of no width."""
+    if np.ptp(y) == 0 and y[0] in outcome.range:
+        what = f"{outcome.name!r} is {y[0]:g} for everybody {where}"
+        if outcome.kind == "binary":
+            what = f"{'everybody' if y[0] else 'nobody'} {where} has the event ({outcome.name!r})"
+        raise NotEstimableError(
+            f"The effect is not estimable: {what}, so no interval or ratio would be honest. "
+            "Merge levels or subgroups, or use an exact method for tables with no events."
+        )
+
+
+def check_covariates(
+    rows: Rows, treatment: Treatment, covariates: Sequence[Hashable], arm: Array
+) -> None:
+    frame = rows.frame
+    for name in treatment.names:
+        _refuse_stored_products(frame, name, covariates)
+    if any(treatment.continuous):
+        return
+    base = arm == treatment.reference
+    for level in set(range(len(treatment.levels))) - {treatment.reference}:
+        other = arm == level
+        for name in covariates if base.any() and other.any() else ():
+            if _disjoint(frame[name], base, other):
+                value = plain(frame[name].iloc[np.argmax(base)])
+                raise NotEstimableError(
+                    f"The effect is not estimable: {name!r} determines the treatment. No row has "
+                    f"{treatment.describe(level)} and {name} = {value}, and the arms share none of "
+                    f"its range. Leave {name!r} out if it is not a confounder."
+                )
+
+
+def _disjoint(column: pd.Series, first: Array, second: Array) -> bool:
+    if is_labels(column):
+        codes = column.cat.codes.to_numpy()
+        return not np.isin(np.unique(codes[first]), codes[second]).any()
+
+    def apart(rows: slice) -> bool:
+        values = column.to_numpy()[rows]
+        one, two = values[first[rows]], values[second[rows]]
+        return not (len(one) and len(two)) or one.max() < two.min() or two.max() < one.min()
+
+    return apart(slice(_SAMPLE)) and apart(slice(None))
+
+
+def _refuse_stored_products(
+    frame: pd.DataFrame, treatment: Hashable, covariates: Sequence[Hashable]
+) -> None:
+    """A column computed from the treatment would stay as observed when the treatment is set."""
+    sample = frame.iloc[:: max(len(frame) // _SAMPLE, 1)]
+    doses = list(_codings(frame[treatment]))
+    factors = [(name, coding) for name in covariates for coding in _codings(frame[name])]
+    if not factors:
+        return
+
+    def values(rows: pd.DataFrame, name: Hashable, coding: object) -> Array:
+        return (rows[name] if coding is None else rows[name] == coding).to_numpy(dtype=float)
+
+    candidates = np.column_stack([values(sample, *factor) for factor in factors])
+    for dose in doses:
+        sampled = values(sample, treatment, dose)
+        for index in _possible_products(candidates, sampled):
+            stored, whole = factors[index][0], values(frame, treatment, dose)
+            product = values(frame, *factors[index])
+            term = _power_of(product, whole, quoted(treatment)) if dose is None else None
+            for other in _partners(candidates, index, sampled):
+                partner = factors[other]
+                if partner[0] != stored and _is_product(product, whole, values(frame, *partner)):
+                    term = f"{quoted(treatment)}:{quoted(partner[0])}"
+            if term:
+                raise InputError(
+                    f"The covariate {stored!r} is computed from the treatment, and cannot follow "
+                    f"it when the treatment is set. Leave it out, and write {term} in formula=."
+                )
+
+
+def _codings(column: pd.Series) -> Iterator[object]:
+    """None for the numbers themselves, and each level for its indicator."""
+    if not is_labels(column):
+        yield None
+    if is_labels(column) or column.iloc[:_SAMPLE].nunique() <= 4:
+        yield from levels_of(column)[:_MOST_DUMMIES]
+
+
+def _possible_products(candidates: Array, dose: Array) -> Array:
+    """A product is zero where the treatment is; a logarithm needs a treatment that never is."""
+    return np.flatnonzero(~candidates[dose == 0].any(axis=0) & candidates.any(axis=0))
+
+
+def _partners(candidates: Array, index: int, dose: Array) -> Array:
+    """The columns that are, in the sample, a linear function of this one over the treatment."""
+    given = dose != 0
+    quotient = candidates[given, index] / dose[given]
+    centred = candidates[given] - candidates[given].mean(axis=0)
+    quotient = quotient - quotient.mean()
+    explained = (quotient @ centred) ** 2
+    total = (quotient @ quotient) * np.einsum("ij,ij->j", centred, centred)
+    return np.flatnonzero(explained > 0.9999 * total)
+
+
+def _is_product(stored: Array, dose: Array, partner: Array) -> bool:
+    """Whether stored = dose × (b + c partner), up to rounding, and is no mere copy of partner."""
+    if np.ptp(partner[dose != 0]) == 0 or _explains([partner], stored):
+        return False
+    # With only two values, being a linear function of the partner happens by chance.
+    if len(np.unique(partner[dose != 0])) < 3:
+        return np.allclose(stored, dose * partner)
+    return _explains([dose, dose * partner], stored) and not _explains([dose], stored)
+
+
+def _power_of(stored: Array, dose: Array, name: str) -> str | None:
+    if len(np.unique(dose)) < 4 or _explains([dose], stored):
+        return None
+    forms = {f"I({name}**2)": dose**2, f"I({name}**3)": dose**3}
+    if dose.min() >= 0:
+        forms[f"sqrt({name})"] = np.sqrt(dose)
+        forms[f"log({name})"] = np.log(dose) if dose.min() > 0 else np.log1p(dose)
+    return next((text for text, form in forms.items() if _explains([dose, form], stored)), None)
+
+
+def _explains(columns: list[Array], values: Array) -> bool:
+    centred = np.column_stack([column - column.mean() for column in columns])
+    centred /= np.maximum(np.abs(centred).max(axis=0), 1e-300)
+    values = values - values.mean()
+    left = values - centred @ np.linalg.lstsq(centred, values)[0]
+    return bool(left @ left <= 1e-6 * (values @ values))

@@ -1,0 +1,157 @@
+"""Whom the effect is for: the rows that predictions are averaged over, and their subgroups."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from boundfit.arguments import one_of
+from boundfit.arrays import Array
+from boundfit.errors import InputError, NotEstimableError, listed
+from boundfit.estimation.columns import (
+    find_column,
+    is_labels,
+    levels_of,
+    read_column,
+    read_numbers,
+    require_frame,
+)
+from boundfit.estimation.rows import Rows, read_rows
+from boundfit.estimation.variables import Treatment, match_level
+
+MAX_GROUPS = 100
+
+
+@dataclass(frozen=True)
+class Population:
+    """The rows averaged over: the study's own, or those of an `outside` frame.
+
+    Attributes
+    ----------
+    target
+        "all", "treated", "untreated" or "outside".
+    member
+        Which rows are in the target.
+    arm
+        Each row's treatment level, or −1 if it counts as having taken none of them.
+    group
+        Each row's position among `groups`, the values that the `by` columns take.
+    weights
+        The weights of the point estimate. An outside frame's stay fixed in every replicate.
+    """
+
+    target: str
+    member: Array
+    arm: Array
+    group: Array
+    weights: Array
+    by: tuple[Hashable, ...]
+    groups: tuple[tuple[Any, ...], ...]
+    outside: Rows | None = None
+
+    def describe(self, group: int) -> str:
+        """A phrase, with a leading space, for a subgroup; empty if there are none."""
+        values = zip(self.by, self.groups[group], strict=True)
+        return " where " + " and ".join(f"{k} = {v}" for k, v in values) if self.by else ""
+
+
+def read_population(
+    rows: Rows,
+    treatment: Treatment,
+    covariates: Sequence[Hashable],
+    target: Any = "all",
+    by: Sequence[Hashable] = (),
+    missing: str = "raise",
+) -> Population:
+    outside = None
+    if isinstance(target, str):
+        averaged, arm = rows, treatment.arms(rows.frame)
+        member = _members(one_of(target, "target", ("all", "treated", "untreated")), arm, treatment)
+    else:
+        averaged = outside = _read_outside(target, rows, covariates, missing)
+        arm = np.full(len(averaged.frame), -1)
+        target, member = "outside", np.ones(len(arm), dtype=bool)
+    groups, group = subgroups(averaged.frame, by)
+    population = Population(
+        target, member, arm, group, averaged.sampling.row_weights, tuple(by), groups, outside
+    )
+    for empty in np.setdiff1d(np.arange(len(groups)), group[member]):
+        raise NotEstimableError(f"Nobody is {target}{population.describe(empty)}.")
+    return population
+
+
+def subgroups(
+    frame: pd.DataFrame, by: Sequence[Hashable]
+) -> tuple[tuple[tuple[Any, ...], ...], Array]:
+    """The combinations of the `by` columns that occur, in order, and each row's."""
+    groups: list[tuple[Any, ...]] = [()]
+    group = np.zeros(len(frame), dtype=int)
+    for name in by:
+        levels = levels_of(frame[name])
+        pairs = group * len(levels) + pd.Index(levels).get_indexer(frame[name])
+        occurring, group = np.unique(pairs, return_inverse=True)
+        if len(occurring) > MAX_GROUPS:
+            raise InputError(
+                f"by={listed(by)} makes more than {MAX_GROUPS} subgroups. "
+                "Group a measurement first, with pandas.cut."
+            )
+        groups = [(*groups[pair // len(levels)], levels[pair % len(levels)]) for pair in occurring]
+    return tuple(groups), group
+
+
+def _members(target: str, arm: Array, treatment: Treatment) -> Array:
+    if target == "all":
+        return np.ones(len(arm), dtype=bool)
+    if any(treatment.continuous):
+        raise InputError(
+            f"target={target!r} needs a treatment with levels, but {listed(treatment.names)} is "
+            "continuous. Pass the rows that you mean as target=."
+        )
+    untreated = arm == treatment.reference
+    return untreated if target == "untreated" else ~untreated & (arm >= 0)
+
+
+def _read_outside(target: Any, rows: Rows, covariates: Sequence[Hashable], missing: str) -> Rows:
+    """The target frame, coded like the study, with the study's weight columns if it has them."""
+    target = require_frame(target, 'target, unless it is "all", "treated" or "untreated",')
+
+    def needed(name: Hashable) -> pd.Series:
+        if name not in list(target.columns):
+            raise InputError(f"The target frame lacks the column {name!r}, which the model uses.")
+        return find_column(target, name, "column")
+
+    columns = [_coded_like(needed(name), rows.frame[name]) for name in covariates]
+    named = {str(column): column for column in target.columns}
+    design = {role: named.get(name) for role, name in rows.design_names.items()}
+    extras = {}
+    if "offset" in rows.extras:
+        name = rows.design_names["offset"]
+        extras["offset"] = read_numbers(needed(named.get(name, name)), "offset")
+    extras["present"] = pd.Series(np.ones(len(target)))
+    try:
+        return read_rows(
+            target,
+            columns,
+            extras=extras,
+            weights=design.get("weights"),
+            frequency=design.get("frequency"),
+            missing=missing,
+        )
+    except InputError as error:
+        raise InputError(f"In the target frame: {error}") from None
+
+
+def _coded_like(column: pd.Series, study: pd.Series) -> pd.Series:
+    if study.dtype.kind == "f":
+        return read_numbers(column, "The target frame's column")
+    values = read_column(column)
+    levels = levels_of(study)
+    matched = {
+        level: levels.index(match_level(level, levels, "The target frame", column.name))
+        for level in levels_of(values)
+    }
+    codes = values.astype(object).map(matched).fillna(-1).to_numpy(dtype=int)
+    labels = pd.Series(pd.Categorical.from_codes(codes, levels), name=column.name)
+    return labels if is_labels(study) or labels.hasnans else labels.astype(bool)

@@ -1,0 +1,254 @@
+"""A study: the user's frame and arguments, checked once and turned into arrays."""
+
+import itertools
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from boundfit.arguments import as_list, refuse_together
+from boundfit.arrays import Array
+from boundfit.bounds.assumption import Analysed
+from boundfit.errors import InputError, listed
+from boundfit.estimation.censoring import FollowUp, read_follow_up
+from boundfit.estimation.columns import (
+    column_or_values,
+    find_column,
+    read_column,
+    read_identifiers,
+    read_numbers,
+    require_frame,
+)
+from boundfit.estimation.design import Formula, PatsyFormula
+from boundfit.estimation.formula import parse_formula, terms_from_columns
+from boundfit.estimation.plausibility import check_covariates, check_events
+from boundfit.estimation.population import Population, read_population
+from boundfit.estimation.rows import Rows, read_rows
+from boundfit.estimation.variables import Outcome, Treatment, code_outcome, code_treatment
+
+# The name under which known sampling probabilities join a study's frame.
+SAMPLING_PROBABILITY = "(sampling probability)"
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `confounding_bounds` that say how to read a frame, as yet unchecked.
+
+    `fold` is `folds=` when that is a column. The `confounder` columns and `sampling_probability`
+    may have missing values.
+    """
+
+    treatment: Any = None
+    outcome: Any = None
+    covariates: Any = None
+    formula: Any = None
+    levels: Any = None
+    reference: Any = None
+    event: Any = None
+    threshold: Any = None
+    outcome_range: Any = None
+    time: Any = None
+    horizon: Any = None
+    family: Any = None
+    offset: Any = None
+    weights: Any = None
+    frequency: Any = None
+    cluster: Any = None
+    strata: Any = None
+    target: Any = "all"
+    by: Any = None
+    missing: Any = "raise"
+    fold: Any = None
+    confounder: Any = None
+    sampling_probability: Any = None
+
+
+@dataclass(frozen=True)
+class Study:
+    """Checked data. `y` and `arm` have one value for each of `rows`.
+
+    Attributes
+    ----------
+    arm
+        Each row's position among the treatment's levels, or −1.
+    covariates
+        The columns of the model other than the treatment.
+    follow_up
+        With censoring, who was followed long enough for `y` to be known.
+    confounders
+        The partly observed columns, which are in the frame but not in the model.
+    """
+
+    rows: Rows
+    y: Array
+    arm: Array
+    outcome: Outcome
+    treatment: Treatment
+    covariates: tuple[Hashable, ...]
+    formula: Formula
+    population: Population
+    follow_up: FollowUp | None
+    confounders: tuple[Hashable, ...] = ()
+
+    @property
+    def analysed(self) -> Analysed:
+        horizon = self.follow_up.horizon if self.follow_up else None
+        return Analysed(self.outcome.name, self.outcome.event, self.outcome.threshold, horizon)
+
+    @property
+    def known(self) -> Array:
+        """The rows whose outcome is known."""
+        return self.follow_up.known if self.follow_up else np.ones(len(self.y), dtype=bool)
+
+
+def read_study(data: Any, request: Request) -> Study:
+    data = require_frame(data)
+    treatments = _names(data, request.treatment, "treatment")
+    if not treatments:
+        raise InputError("Name the treatment's column with treatment=.")
+    by = _names(data, request.by, "by")
+    formula = read_formula(data, request)
+    outcome_name, covariates = _roles(data, request, formula, treatments, by)
+    confounders = _names(data, request.confounder, "confounder")
+    _refuse_two_roles(
+        treatment=treatments, outcome=[outcome_name], covariate=covariates, confounder=confounders
+    )
+
+    def read(names: Sequence[Hashable]) -> list[pd.Series]:
+        return [read_column(find_column(data, name, "column")) for name in names]
+
+    extras = {
+        role: read_numbers(column_or_values(data, given, role), role)
+        for role, given in {"offset": request.offset, "time": request.time}.items()
+        if given is not None
+    }
+    if request.fold is not None:
+        extras["folds"] = read_identifiers(column_or_values(data, request.fold, "folds"))
+    incomplete = read(confounders)
+    if request.sampling_probability is not None:
+        column = column_or_values(data, request.sampling_probability, "sampling_probability")
+        incomplete.append(read_numbers(column, "sampling_probability").rename(SAMPLING_PROBABILITY))
+    rows = read_rows(
+        data,
+        read([outcome_name, *treatments, *covariates]),
+        extras=extras,
+        incomplete=incomplete,
+        weights=request.weights,
+        frequency=request.frequency,
+        cluster=request.cluster,
+        strata=request.strata,
+        missing=request.missing,
+    )
+    outcome, y = code_outcome(
+        rows.frame[outcome_name],
+        event=request.event,
+        threshold=request.threshold,
+        outcome_range=request.outcome_range,
+        measured=request.family not in (None, "binomial"),
+    )
+    follow_up = read_follow_up(rows, outcome, y, request.horizon)
+    y = y if follow_up is None else follow_up.event_by_horizon
+    columns = [rows.frame[name] for name in treatments]
+    treatment = code_treatment(columns, request.levels, request.reference)
+    if formula is None:
+        formula = default_formula(outcome_name, treatment, covariates, by)
+    elif request.offset is not None and formula.has_offset:
+        raise InputError("The formula has an offset() already, so leave out offset=.")
+    if outcome.kind == "binary" and (request.offset is not None or formula.has_offset):
+        outcome = _outcome_with_offset(outcome, request.family)
+    population = read_population(rows, treatment, covariates, request.target, by, request.missing)
+    arm = treatment.arms(rows.frame)
+    study = Study(
+        rows,
+        y,
+        arm,
+        outcome,
+        treatment,
+        tuple(covariates),
+        formula,
+        population,
+        follow_up,
+        tuple(confounders),
+    )
+    check_covariates(rows, treatment, study.covariates, arm)
+    check_events(rows, outcome, treatment, y, np.where(study.known, arm, -1))
+    return study
+
+
+def read_formula(data: pd.DataFrame, request: Request) -> Formula | None:
+    refuse_together(
+        "put the covariates in the formula.", formula=request.formula, covariates=request.covariates
+    )
+    if request.formula is None or isinstance(request.formula, Formula):
+        return request.formula
+    if request.outcome is not None:
+        find_column(data, request.outcome, "outcome")
+    return PatsyFormula.of(parse_formula(request.formula, data.columns, request.outcome))
+
+
+def default_formula(
+    outcome: Hashable, treatment: Treatment, covariates: Sequence[Hashable], by: Sequence[Hashable]
+) -> PatsyFormula:
+    """Main effects, with every interaction among the treatments and subgroups."""
+    crossed = [*treatment.names, *by]
+    if len(crossed) > 7:
+        raise InputError(f"Crossing {listed(crossed)} makes too many terms. Write a formula=.")
+    terms = [
+        term for size in range(len(crossed)) for term in itertools.combinations(crossed, size + 1)
+    ]
+    terms += [(name,) for name in covariates if name not in by]
+    doses = itertools.compress(treatment.names, treatment.continuous)
+    return PatsyFormula.of(terms_from_columns(outcome, terms, set(crossed) - set(doses)))
+
+
+def _names(data: pd.DataFrame, given: Any, role: str) -> list[Hashable]:
+    if isinstance(given, pd.DataFrame) or (isinstance(given, pd.Series) and role != "covariate"):
+        raise InputError(f"Give the {role} as a column's name, not as its values.")
+    return list(dict.fromkeys(find_column(data, name, role).name for name in as_list(given)))
+
+
+def _roles(
+    data: pd.DataFrame,
+    request: Request,
+    formula: Formula | None,
+    treatments: list[Hashable],
+    by: list[Hashable],
+) -> tuple[Hashable, list[Hashable]]:
+    """The outcome and the covariates, which include the subgroups' columns."""
+    if formula is None:
+        if request.outcome is None:
+            raise InputError('Name the outcome with outcome=, or give a formula="y ~ ...".')
+        outcome = find_column(data, request.outcome, "outcome").name
+        return outcome, list(dict.fromkeys([*by, *_names(data, request.covariates, "covariate")]))
+    for role, names in {"treatment": treatments, "by column": by}.items():
+        if absent := [name for name in names if name not in formula.variables]:
+            raise InputError(
+                f"The formula {formula.text!r} lacks the {role} {listed(absent)}. Add it."
+            )
+    _refuse_two_roles(treatment=treatments, subgroup=by)
+    return formula.outcome, [name for name in formula.variables if name not in treatments]
+
+
+def _refuse_two_roles(**roles: Sequence[Hashable]) -> None:
+    for (first, names), (second, others) in itertools.combinations(roles.items(), 2):
+        if both := [name for name in names if name in others]:
+            raise InputError(
+                f"{listed(both)} cannot be both the {first} and a {second}. Remove it from one."
+            )
+
+
+def _outcome_with_offset(outcome: Outcome, family: Any) -> Outcome:
+    """Zeros and ones with an offset are a risk or a count; only the family tells which."""
+    if family is None:
+        raise InputError(
+            f'The outcome {outcome.name!r} is binary and has an offset. Pass family="poisson" if '
+            'it counts events and the offset is log time, or family="binomial" for log odds.'
+        )
+    if "poisson" not in (family if isinstance(family, str) else repr(family)).lower():
+        return outcome
+    return Outcome(
+        outcome.name, "count", (0.0, math.inf), outcome.event, outcome.threshold, outcome.event_rank
+    )

@@ -1,0 +1,227 @@
+"""Bounds on an effect, and what they would be under any other Γ."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from boundfit.arguments import as_list, one_of, real_number
+from boundfit.arrays import Array
+from boundfit.bounds.assumption import Assumption, read_exposure_limit, read_gamma
+from boundfit.bounds.effects import Comparison, Effect
+from boundfit.bounds.tipping import first_crossing
+from boundfit.errors import InputError
+from boundfit.results.description import Description
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_GAMMAS = 10_000
+NO_EFFECT = {"difference": 0.0, "ratio": 1.0}
+_KEYS = ["method", "term", "level", "reference"]
+_NUMBERS = ["estimate", "lower", "upper", "conf_low", "conf_high"]
+RESERVED_COLUMNS = frozenset([*_KEYS, *_NUMBERS, "gamma", "gamma_conf", "null", "exposure_limit"])
+# Values of Γ times replicates that are held at once.
+_CHUNK_VALUES = 2**17
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EffectBounds:
+    """Bounds on means, differences and ratios under a limit on unmeasured confounding.
+
+    Attributes
+    ----------
+    description
+        The question, the data and the model.
+    assumption
+        Γ, and where it came from.
+    comparisons
+        For each subgroup, the sums from which every bound follows.
+    two_phase
+        The same for the estimate that adjusts for a partly observed confounder, if there is one.
+    """
+
+    description: Description
+    assumption: Assumption
+    comparisons: Sequence[Comparison]
+    two_phase: Sequence[Comparison] = field(default=(), kw_only=True)
+
+    @property
+    def gamma(self) -> float | None:
+        """The Γ used, or None if no limit was given."""
+        return self.assumption.gamma
+
+    @property
+    def methods(self) -> list[str]:
+        """The methods whose bounds depend on Γ."""
+        names = ["corollary1"]
+        if all(comparison.knows_who_took_what for comparison in self.comparisons):
+            names += ["sharp", "signed"] if self.assumption.bias_sign else ["sharp"]
+        return names
+
+    def tidy(self) -> pd.DataFrame:
+        """The table: one row for each subgroup, method, term and level.
+
+        Returns
+        -------
+        DataFrame
+            After any `by` columns: `method`, `term`, `level`, `reference`; `estimate`, the value
+            with no unmeasured confounding; the bounds `lower` and `upper`; and the confidence
+            limits `conf_low` and `conf_high`.
+        """
+        return self._table.copy()
+
+    def sensitivity(self, gammas: Any, *, exposure_limit: Any = None) -> pd.DataFrame:
+        """The table at each of several values of Γ, without refitting.
+
+        Parameters
+        ----------
+        gammas
+            Values of Γ, each at least 1. They are taken as known, even if the fit's own Γ was
+            estimated.
+        exposure_limit
+            One or more values of κ, each of which is paired with every Γ. By default, the fit's.
+
+        Returns
+        -------
+        DataFrame
+            The columns of `tidy`, then `gamma`, and `exposure_limit` if it was given here.
+        """
+        values = np.array([read_gamma(gamma) for gamma in as_list(gammas)])
+        limits = [read_exposure_limit(k, self.description.target) for k in as_list(exposure_limit)]
+        if not 0 < len(values) * max(len(limits), 1) <= MAX_GAMMAS:
+            raise InputError(f"Give from 1 to {MAX_GAMMAS:,} values of Γ, or of Γ and κ together.")
+        grid = {"gamma": np.tile(values, max(len(limits), 1))}
+        if limits:
+            grid["exposure_limit"] = np.repeat(limits, len(values))
+        size = max(_CHUNK_VALUES // max(self.description.n_boot, 1), 1)
+        chunks = (
+            {name: column[start : start + size] for name, column in grid.items()}
+            for start in range(0, len(grid["gamma"]), size)
+        )
+        return pd.concat([self._tabulate(chunk) for chunk in chunks], ignore_index=True)
+
+    def tipping_point(self, null: Any = None, *, term: str | None = None) -> pd.DataFrame:
+        """The Γ at which each bound, and each confidence limit, first reaches no effect.
+
+        Parameters
+        ----------
+        null
+            Another value to reach, in place of a ratio of 1 and a difference of 0.
+        term
+            "ratio" or "difference". By default both, but `null` needs one.
+
+        Returns
+        -------
+        DataFrame
+            After any `by` columns: `method`, `term`, `level`, `reference`, `null`, `estimate`;
+            `gamma`, at which the bound reaches `null`; and `gamma_conf`, at which the interval
+            does. These are 1 if it is reached with no confounding, and infinite if it never is.
+        """
+        nulls = NO_EFFECT if term is None else {term: NO_EFFECT[one_of(term, "term", NO_EFFECT)]}
+        if null is not None:
+            if term is None:
+                raise InputError('Say what null= is a value of: term="ratio" or "difference".')
+            nulls = {term: real_number(null, "null", 1e-300 if term == "ratio" else -np.inf)}
+        rows = [
+            (*group, *self._keys(method, *row), nulls[row[0]])
+            + self._tipping(comparison, method, row, nulls[row[0]])
+            for group, comparison in zip(self.description.groups, self.comparisons, strict=True)
+            for method in self.methods
+            for row in comparison.terms()
+            if row[0] in nulls
+        ]
+        columns = [*self.description.by, *_KEYS, "null", "estimate", "gamma", "gamma_conf"]
+        return pd.DataFrame(rows, columns=columns)
+
+    def plot(self, kind: str | None = None, *, ax: "Axes | None" = None, **options: Any) -> "Axes":
+        """Draw the result, and return the matplotlib axes.
+
+        Parameters
+        ----------
+        kind
+            "bounds", "sensitivity", "contour", "dose" or "overlap". By default the bounds; a
+            dose-response curve for a dose; or, with no Γ, the bounds against Γ.
+        ax
+            Axes to draw on.
+        **options
+            What that kind of plot takes, such as `term="difference"`; see docs/plots.md.
+        """
+        from boundfit.display.plots import plot
+
+        return plot(self, kind, ax=ax, **options)
+
+    def __repr__(self) -> str:
+        from boundfit.display.summary import summary
+
+        return summary(self)
+
+    def _repr_html_(self) -> str:
+        from boundfit.display.summary import summary_html
+
+        return summary_html(self)
+
+    @cached_property
+    def _table(self) -> pd.DataFrame:
+        return self._tabulate(None)
+
+    def _tabulate(self, grid: dict[str, Array] | None) -> pd.DataFrame:
+        """The table at the fit's own assumption, or at each point of a grid in turn."""
+        keys, numbers = [], []
+        for index, group in enumerate(self.description.groups):
+            for method, effect in self._effects(index, grid):
+                keys.append((*group, *self._keys(method, effect.term, effect.level)))
+                columns = [effect.estimate, *effect.bounds, *effect.limits]
+                numbers.append(np.broadcast_arrays(*columns, grid["gamma"] if grid else 1)[:-1])
+        values = np.array(numbers).transpose(2, 0, 1)
+        table = pd.DataFrame(keys * len(values), columns=[*self.description.by, *_KEYS])
+        table[_NUMBERS] = values.reshape(-1, len(_NUMBERS))
+        return table.assign(**{k: np.repeat(v, len(keys)) for k, v in (grid or {}).items()})
+
+    def _effects(self, group: int, grid: dict[str, Array] | None) -> Iterator[tuple[str, Effect]]:
+        comparison, assumption = self.comparisons[group], self.assumption
+        yield from (("unconfounded", e) for e in comparison.effects("unconfounded", np.ones(1)))
+        for method in self.methods if grid or self.gamma else ():
+            effects = comparison.effects(
+                method,
+                grid["gamma"] if grid else np.array([self.gamma]),
+                gamma_replicates=None if grid else assumption.replicates,
+                exposure_limit=(grid or {}).get("exposure_limit", assumption.exposure_limit),
+                bias_sign=assumption.bias_sign or 0,
+            )
+            yield from ((method, effect) for effect in effects)
+        if self.two_phase:
+            adjusted = self.two_phase[group].effects("unconfounded", np.ones(1))
+            yield from (("two_phase", effect) for effect in adjusted)
+
+    def _keys(self, method: str, term: str, level: int) -> tuple[Any, ...]:
+        levels = self.description.levels
+        return method, term, levels[level], levels[self.description.reference]
+
+    def _tipping(
+        self, comparison: Comparison, method: str, row: tuple[str, int], null: float
+    ) -> tuple[float, float, float]:
+        """The estimate, and the Γ at which the bound and then the limit reach `null`."""
+
+        def effect(gammas: Array, intervals: bool) -> Effect:
+            return comparison.effects(
+                method,
+                gammas,
+                exposure_limit=self.assumption.exposure_limit,
+                bias_sign=self.assumption.bias_sign or 0,
+                only=row,
+                intervals=intervals,
+            )[0]
+
+        def gap(ends: Any) -> Array:
+            return ends.lower - null if estimate > null else null - ends.upper
+
+        estimate = effect(np.ones(1), False).estimate
+        return (
+            estimate,
+            first_crossing(lambda gammas: gap(effect(gammas, False).bounds)),
+            first_crossing(lambda gammas: gap(effect(gammas, True).limits)),
+        )
