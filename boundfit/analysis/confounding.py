@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from boundfit.analysis.assembly import compare, describe, read_studies
+from boundfit.analysis.assembly import compare, describe, frames_of, read_studies
+from boundfit.analysis.from_graph import read_graph
 from boundfit.arguments import is_number, refuse_together
 from boundfit.bounds.assumption import read_assumption, with_exposure_limit
 from boundfit.errors import InputError
@@ -210,7 +211,8 @@ def confounding_bounds(
         confounder=confounder,
         sampling_probability=sampling_probability,
     )
-    studies = read_studies(data, request)
+    reading = None if graph is None else read_graph(graph, frames_of(data)[0], request)
+    studies = read_studies(data, request if reading is None else reading.request)
     # Imputed data sets share the replicates between them.
     each = max(math.ceil(inference.n_boot / len(studies)), 2) if inference.n_boot else 0
     inferences = [replace(inference, n_boot=each, stream=index) for index in range(len(studies))]
@@ -221,6 +223,8 @@ def confounding_bounds(
         from boundfit.analysis.partly_observed import from_confounder
 
         assumption, two_phase = from_confounder(studies, family, confounder_range, inferences)
+    elif reading is not None:
+        assumption = reading.assumption(studies[0])
     else:
         assumption = read_assumption(bounds, studies[0].analysed, inference.n_boot, inference.seed)
     assumption = with_exposure_limit(assumption, exposure_limit, studies[0].population.target)

@@ -1,6 +1,7 @@
 """An orthonormal basis for a design's columns, which frees fits from units and duplicates."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def orthonormal_basis(design: Array) -> Basis:
     rows, columns = design.shape
     # Factoring a chunk at a time stays in the cache and copies little.
     chunk = max(_CHUNK_ROWS, 4 * columns)
-    triangle = np.empty((0, columns))
+    triangle: Any = np.empty((0, columns))
     for start in range(0, rows, chunk):
         triangle = np.linalg.qr(np.vstack([triangle, design[start : start + chunk]]), mode="r")
     lengths = np.hypot.reduce(triangle, axis=0, initial=0.0)

@@ -282,7 +282,7 @@ class _Columns:
         if not alias.startswith(("_column", "_labels")):
             raise KeyError(alias)
         name = self.variables[int(alias[7:-1])]
-        column = self.frame[name] if name in self.frame else None
+        column = self.frame.get(name)
         labelled = alias.startswith("_labels") or isinstance(self.setting.get(name), str)
         if labelled or (column is not None and is_labels(column)):
             levels = pd.Index(self.levels[name])

@@ -75,7 +75,7 @@ class Logistic(Family):
 class LogLinear(Family):
     name = "poisson"
     description = "log-linear (quasi-Poisson)"
-    limits = (0.0, None)
+    limits: tuple[float | None, float | None] = (0.0, None)
 
     def link(self, mean: Array) -> Array:
         return np.log(mean)

@@ -7,6 +7,7 @@ Newton's method of the full fit, and one that fails there raises an error.
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -47,7 +48,7 @@ class Refitter:
         self.standard_error = float(np.sqrt(variance / max(fit.design.shape[1], 1)))
         size = np.sqrt(fit.weights @ (curvature * (1 + fit.eta**2)))
         coarse = self.standard_error > _COARSE_ENOUGH * size and 1e-10 < np.abs(fit.y).max() < 1e10
-        self.dtype = np.float32 if coarse and fit.family.single_precision else np.float64
+        self.dtype: Any = np.float32 if coarse and fit.family.single_precision else np.float64
         self.tolerance = max(TOLERANCE * self.standard_error, 1e-13 * size)
         # A last column holds the full fit's η, so that one product gives a replicate's.
         self.design = np.empty((len(fit.y), fit.design.shape[1] + 1), self.dtype)

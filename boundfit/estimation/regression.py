@@ -130,7 +130,9 @@ class Standardiser:
         self.refitter = Refitter(fit, model.study.rows.sampling.frequency)
         self.scale, self.censoring = model.scale, model.censoring
         dtype = self.refitter.dtype
-        self.fixed_weights = population.outside and population.weights.astype(dtype)[:, None]
+        self.fixed_weights = (
+            population.weights.astype(dtype)[:, None] if population.outside else None
+        )
         self.design = None
         if population.outside or not fit.active.all():
             self.design = (model.matrices.averaged @ fit.transform).astype(dtype)

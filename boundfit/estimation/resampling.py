@@ -59,6 +59,7 @@ class Inference:
             raise InputError(f"progress must be True, False or None, not {progress!r}.")
         # 31 bits, so that R can hold the seed as an integer.
         seed = secrets.randbits(31) if seed is None else whole_number(seed, "seed", 0)
+        progress = None if progress is None else bool(progress)
         return cls(n_boot, float(conf_level), seed, n_jobs and int(n_jobs), progress)
 
 

@@ -127,8 +127,11 @@ class EffectBounds:
                 raise InputError('Say what null= is a value of: term="ratio" or "difference".')
             nulls = {term: real_number(null, "null", 1e-300 if term == "ratio" else -np.inf)}
         rows = [
-            (*group, *self._keys(method, *row), nulls[row[0]])
-            + self._tipping(comparison, method, row, nulls[row[0]])
+            (
+                *group,
+                *self._keys(method, *row),
+                *self._tipping(comparison, method, row, nulls[row[0]]),
+            )
             for group, comparison in zip(self.description.groups, self.comparisons, strict=True)
             for method in self.methods
             for row in comparison.terms()
@@ -174,7 +177,7 @@ class EffectBounds:
         for index, group in enumerate(self.description.groups):
             for method, effect in self._effects(index, grid):
                 keys.append((*group, *self._keys(method, effect.term, effect.level)))
-                columns = [effect.estimate, *effect.bounds, *effect.limits]
+                columns: list[Any] = [effect.estimate, *effect.bounds, *effect.limits]
                 numbers.append(np.broadcast_arrays(*columns, grid["gamma"] if grid else 1)[:-1])
         values = np.array(numbers).transpose(2, 0, 1)
         table = pd.DataFrame(keys * len(values), columns=[*self.description.by, *_KEYS])
@@ -203,8 +206,8 @@ class EffectBounds:
 
     def _tipping(
         self, comparison: Comparison, method: str, row: tuple[str, int], null: float
-    ) -> tuple[float, float, float]:
-        """The estimate, and the Γ at which the bound and then the limit reach `null`."""
+    ) -> tuple[float, ...]:
+        """`null`, the estimate, and the Γ at which the bound and then the limit reach `null`."""
 
         def effect(gammas: Array, intervals: bool) -> Effect:
             return comparison.effects(
@@ -221,6 +224,7 @@ class EffectBounds:
 
         estimate = effect(np.ones(1), False).estimate
         return (
+            null,
             estimate,
             first_crossing(lambda gammas: gap(effect(gammas, False).bounds)),
             first_crossing(lambda gammas: gap(effect(gammas, True).limits)),
