@@ -1,0 +1,1 @@
+"""Evaluate an identified formula on data, as a function of row weights."""

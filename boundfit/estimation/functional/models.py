@@ -1,0 +1,194 @@
+"""The regressions of a parametric g-formula, and the values that they give each mediator.
+
+A discrete mediator has one logistic model for each level against the later ones. A continuous one
+is its linear prediction plus a residual, from a few equal slices of the residuals' distribution.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from boundfit.arrays import Array
+from boundfit.errors import ConvergenceError, NotEstimableError
+from boundfit.estimation.columns import levels_of
+from boundfit.estimation.design import PatsyFormula
+from boundfit.estimation.families import FAMILIES, Family
+from boundfit.estimation.functional.cells import cell_text
+from boundfit.estimation.functional.stages import Stage, Variable
+from boundfit.estimation.functional.terms import (
+    is_continuous,
+)
+from boundfit.estimation.glm import fit_glm
+from boundfit.estimation.refit import Refitter
+from boundfit.estimation.rows import Rows
+from boundfit.estimation.sampling import group_sums
+
+# For each regression, its response and the rows that it is fitted to.
+Responses = Sequence[tuple[Array, Array]]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A model's means for some rows, as a function of the shifts of its coefficients."""
+
+    family: Family
+    eta: Array
+    design: Array
+
+    def __call__(self, shifts: Array) -> Array:
+        with np.errstate(over="ignore"):
+            return self.family.mean(self.eta[:, None] + self.design @ shifts)
+
+
+@dataclass
+class Branch:
+    """The predictions for one stage, given earlier mediators; then a branch for each value."""
+
+    predictions: list[Prediction] = field(default_factory=list)
+    branches: list["Branch"] = field(default_factory=list)
+
+
+class Scenario(NamedTuple):
+    """A branch's values of the treatments and mediators, and the rows that can reach it."""
+
+    branch: Branch
+    values: dict[Variable, Any]
+    possible: Array
+
+
+class Model:
+    """The regressions of one stage, which share their terms."""
+
+    def __init__(
+        self, stage: Stage, terms: PatsyFormula, family: Family, responses: Responses, rows: Rows
+    ) -> None:
+        self.stage, self.name = stage, stage.response.node
+        self.terms, self.family, self.rows = terms, family, rows
+        self.observed = terms.matrices(rows, [{}]).observed
+        weights = rows.sampling.row_weights
+        try:
+            self.fits = [
+                fit_glm(self.observed, y, weights * among, family) for y, among in responses
+            ]
+        except ConvergenceError:
+            raise ConvergenceError(
+                f"The regression {terms.text} ({family.description}) did not converge. Give it "
+                "fewer terms with formulas=, or check its variables for extreme values."
+            ) from None
+        except NotEstimableError:
+            raise NotEstimableError(
+                f"The effect is not estimable: the regression {terms.text} predicts "
+                f"{self.name!r} perfectly, so the data hold no other value of it to compare."
+            ) from None
+        self.refitters = [Refitter(fit, rows.sampling.frequency) for fit in self.fits]
+
+    def predict(self, scenarios: list[Scenario]) -> None:
+        """Give each branch its predictions, which the data must determine where it is possible."""
+        frame = pd.concat(map(self._frame, scenarios), ignore_index=True)
+        design = self.terms.matrices(self.rows, [{}], frame).averaged
+        needed = np.concatenate([scenario.possible for scenario in scenarios])
+        for fit in self.fits:
+            limits = np.where(needed, fit.limits(design), 0)
+            if (unknown := np.isnan(limits) | (limits > 0) & (fit.family.limits[1] is None)).any():
+                names = [name for name in frame if not is_continuous(self.rows.frame[name])]
+                row = {name: frame[name].iloc[np.argmax(unknown)] for name in names or frame}
+                raise NotEstimableError(
+                    f"The effect is not estimable: the regression of {self.name!r} has no data "
+                    f"from which to predict at {cell_text(row)}. Merge rare levels, or borrow "
+                    "from other cells by giving it fewer terms with formulas=."
+                )
+            eta = np.select([limits > 0, limits < 0], [np.inf, -np.inf], design @ fit.coefficients)
+            parts = (np.split(values, len(scenarios)) for values in (eta, design @ fit.transform))
+            for scenario, *own in zip(scenarios, *parts, strict=True):
+                scenario.branch.predictions.append(Prediction(self.family, *own))
+            needed = needed & (limits <= 0)
+
+    def _frame(self, scenario: Scenario) -> pd.DataFrame:
+        frame = self.rows.frame
+        columns = {
+            each.node: pd.Series(scenario.values[each], frame.index, frame[each.node].dtype)
+            if each in scenario.values
+            else frame[each.node]
+            for each in self.stage.given
+        }
+        return pd.DataFrame(columns, frame.index)
+
+
+class Levels:
+    """A discrete mediator's values and their probabilities."""
+
+    def __init__(self, column: pd.Series) -> None:
+        self.levels = levels_of(column)
+        self.count = len(self.levels)
+        self.family = FAMILIES["binomial"]
+        matches = np.array([(column == level).to_numpy() for level in self.levels])
+        at_or_after = np.cumsum(matches[::-1], axis=0)[::-1]
+        self.responses = list(zip(matches[:-1].astype(float), at_or_after[:-1], strict=True))
+        self.description = "logistic" if self.count == 2 else "continuation-ratio logistic"
+
+    def values(self, predictions: list[Prediction]) -> list[Any]:
+        return self.levels
+
+    def chances(self, predictions: list[Prediction], shifts: list[Array], _: Array) -> list[Array]:
+        chances, left = [], np.ones((1, 1))
+        for prediction, shift in zip(predictions, shifts, strict=True):
+            share = prediction(shift)
+            chances.append(left * share)
+            left = left * (1 - share)
+        return [*chances, left]
+
+
+class Slices:
+    """A continuous mediator's values: its prediction plus the mean of each slice of residuals."""
+
+    description = "linear"
+
+    def __init__(self, column: pd.Series, count: int) -> None:
+        self.y = column.to_numpy()
+        self.count = count
+        self.family = FAMILIES["gaussian"]
+        self.responses = [(self.y, np.ones(len(self.y)))]
+
+    def cut(self, model: Model, weights: Array) -> None:
+        """Slice the residuals of the fitted `model` at their quantiles, and at their mean."""
+        self.design = model.fits[0].design
+        self.residuals = self.y - model.fits[0].eta
+        if not self.residuals.std() > 1e-8 * self.y.std():
+            raise NotEstimableError(
+                f"The effect is not estimable: {model.name!r} is a linear function of its causes."
+            )
+        # Rounding keeps residuals that are equal in one slice.
+        ranked = np.round(self.residuals / self.residuals.std(), 6)
+        levels = np.arange(1, self.count - 1) / (self.count - 1)
+        cuts = np.quantile(ranked, levels, weights=weights, method="inverted_cdf")
+        cuts = np.sort(np.append(cuts, np.average(ranked, weights=weights)))
+        self.slices = np.unique(np.searchsorted(cuts, ranked), return_inverse=True)[1]
+        totals = np.bincount(self.slices, weights)
+        self.points = np.bincount(self.slices, weights * self.residuals) / totals
+
+    def values(self, predictions: list[Prediction]) -> list[Any]:
+        """For each slice, every row's value."""
+        return [predictions[0].eta + point for point in self.points]
+
+    def chances(
+        self, predictions: list[Prediction], shifts: list[Array], weights: Array
+    ) -> Iterator[Array]:
+        """The weight of each value.
+
+        A replicate moves the values, but later predictions are made only at the original ones. So
+        a move is interpolated: it takes weight from the slice behind and gives it to the one ahead.
+        """
+        totals = group_sums(self.slices, weights)
+        residuals = self.residuals[:, None] - self.design @ shifts[0]
+        moves = group_sums(self.slices, weights * residuals) / totals - self.points[:, None]
+        shares = totals / totals.sum(axis=0)
+        slopes = np.zeros((len(self.points),) * 2)
+        for at in range(len(self.points)):
+            behind, ahead = max(at - 1, 0), min(at + 1, len(self.points) - 1)
+            slopes[[behind, ahead], at] = [-1, 1] / (self.points[ahead] - self.points[behind])
+        own = predictions[0].design @ shifts[0]
+        for common, rate in zip(shares + slopes @ (shares * moves), slopes @ shares, strict=True):
+            yield common + rate * own
