@@ -1,0 +1,91 @@
+"""Fit the models of each design, and hand back what can estimate the effects of any policy."""
+
+import numpy as np
+from scipy import sparse
+
+from boundfit.arrays import Array
+from boundfit.errors import InputError, NotEstimableError
+from boundfit.estimation.families import FAMILIES, read_family
+from boundfit.estimation.outcome_model import Scale
+from boundfit.estimation.resampling import Inference
+from boundfit.interference.automodel import AutoModel, with_variance
+from boundfit.interference.door import Sample
+from boundfit.interference.group_effects import GroupEstimator
+from boundfit.interference.network_effects import FrontDoor, NetworkEstimator, default_chains
+from boundfit.interference.regression import fit_regression, mediated_terms, treatment_terms
+
+
+def fit_groups(
+    sample: Sample,
+    *,
+    family: object,
+    as_share: bool,
+    interaction: bool,
+    gamma: float | None,
+    inference: Inference,
+) -> GroupEstimator:
+    groups = sample.study.rows.sampling.cluster
+    assert groups is not None
+
+    def sum_over_others(values: Array) -> Array:
+        return np.bincount(groups, values)[groups] - values
+
+    people = sample.people(sum_over_others, as_share)
+    if not people.degree.any():
+        raise NotEstimableError(
+            "Every group has one person, so nobody affects anybody else. Check that group= names "
+            "the households or classes, and not the people."
+        )
+    treatment, outcome = str(sample.roles.treatment), str(sample.roles.outcome)
+    terms = treatment_terms(people, treatment, interaction)
+    mediating = []
+    if sample.roles.mediator is not None:
+        mediator = str(sample.roles.mediator)
+        everybody = np.ones_like(sample.known)
+        mediating = [fit_regression(people, terms, *sample.mediator(), everybody, mediator)]
+        terms = mediated_terms(people, treatment, mediator)
+    scale = sample.scale(family)
+    models = fit_regression(people, terms, people.outcome, scale, sample.known, outcome), *mediating
+    return GroupEstimator(people, groups, models, gamma, sample.study.outcome.range, inference)
+
+
+def fit_network(
+    sample: Sample,
+    ties: sparse.csr_array,
+    *,
+    family: object,
+    as_share: bool,
+    interaction: bool,
+    method: str,
+    chains: int | None,
+    inference: Inference,
+    intervals: bool,
+) -> NetworkEstimator:
+    people = sample.people(ties.dot, as_share)
+    treatment, outcome = str(sample.roles.treatment), str(sample.roles.outcome)
+    terms = treatment_terms(people, treatment, interaction)
+    scale = _network_scale(sample, family)
+    chains = chains or default_chains(len(people.outcome))
+    if sample.roles.mediator is None:
+        auto = AutoModel.fit(outcome, people.outcome, scale, people, terms, ties, method)
+        return NetworkEstimator(auto, None, chains, inference, intervals)
+    mediator = str(sample.roles.mediator)
+    auto = AutoModel.fit(mediator, *sample.mediator(), people, terms, ties, method)
+    terms = mediated_terms(people, treatment, mediator)
+    of_outcome = fit_regression(people, terms, people.outcome, scale, sample.known, outcome)
+    logistic = Scale(FAMILIES["binomial"])
+    of_treatment = fit_regression(people, {}, people.treated, logistic, sample.known, treatment)
+    door = FrontDoor(with_variance(of_outcome), with_variance(of_treatment))
+    return NetworkEstimator(auto, door, chains, inference, intervals)
+
+
+def _network_scale(sample: Sample, family: object) -> Scale:
+    allowed = ["binomial", "gaussian"] if sample.study.outcome.kind == "binary" else ["gaussian"]
+    chosen = read_family(allowed[0] if family is None else family)
+    if chosen not in [FAMILIES[name] for name in allowed]:
+        raise InputError(
+            'On a network, family must be "binomial" (auto-logistic) for an outcome with two '
+            f'values, or "gaussian" (auto-Gaussian), not {chosen.description}. Leave it out, or '
+            "analyse an event with threshold=."
+        )
+    return Scale(chosen)

@@ -1,0 +1,203 @@
+"""The door: from a frame with one row for each person to checked arrays."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from boundfit.arrays import Array
+from boundfit.errors import InputError, listed
+from boundfit.estimation.columns import (
+    column_or_values,
+    complete_rows,
+    find_column,
+    is_labels,
+    levels_of,
+    read_column,
+    read_identifiers,
+    take_rows,
+)
+from boundfit.estimation.design import PatsyFormula, check_size
+from boundfit.estimation.families import FAMILIES, read_family
+from boundfit.estimation.formula import terms_from_columns
+from boundfit.estimation.outcome_model import Scale, choose_scale
+from boundfit.estimation.plausibility import check_covariates, check_events
+from boundfit.estimation.population import read_population
+from boundfit.estimation.rows import Rows, read_rows
+from boundfit.estimation.study import Study, _names, _refuse_two_roles
+from boundfit.estimation.variables import Treatment, code_outcome, code_treatment
+from boundfit.interference.people import People
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The columns' names. `peers` are the covariates of contacts that the models adjust for."""
+
+    treatment: Hashable
+    outcome: Hashable
+    mediator: Hashable | None
+    own: list[Hashable]
+    peers: list[Hashable]
+
+    @classmethod
+    def checked(
+        cls,
+        data: pd.DataFrame,
+        treatment: Any,
+        outcome: Any,
+        mediator: Any,
+        covariates: Any,
+        peer_covariates: Any,
+    ) -> "Roles":
+        given = {"treatment": treatment, "outcome": outcome, "mediator": mediator}
+        names = {role: _names(data, value, role) for role, value in given.items()}
+        for role, found in names.items():
+            if len(found) > 1 or not (found or role == "mediator"):
+                raise InputError(f"{role}= must name one column, not {given[role]!r}.")
+        own = _names(data, covariates, "covariate")
+        peers = own if peer_covariates is None else _names(data, peer_covariates, "peer covariate")
+        _refuse_two_roles(**names, covariate=[*own, *peers])
+        first = (next(iter(found), None) for found in names.values())
+        return cls(next(first), next(first), next(first), own, peers)
+
+    @property
+    def covariates(self) -> list[Hashable]:
+        return list(dict.fromkeys([*self.own, *self.peers]))
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The people used, before their contacts are known.
+
+    Attributes
+    ----------
+    missing
+        How many values each column lacked.
+    known
+        Who has an outcome. The others' values in `study.y` mean nothing.
+    """
+
+    roles: Roles
+    study: Study
+    known: Array
+    missing: dict[str, int]
+
+    @property
+    def treated(self) -> Array:
+        return (self.study.arm != self.study.treatment.reference).astype(float)
+
+    def scale(self, family: Any) -> Scale:
+        """The outcome's model as in `confounding_bounds`, or a linear one if it can be negative."""
+        outcome = self.study.outcome
+        if outcome.range[0] >= 0:
+            return choose_scale(self.study, family)
+        if family is not None and read_family(family).name != "gaussian":
+            raise InputError(f'{outcome.name!r} has negative values, so use family="gaussian".')
+        return Scale(read_family(family or "gaussian"))
+
+    def mediator(self) -> tuple[Array, Scale]:
+        """The mediator's values and model. Which of two labels counts as 1 changes no effect."""
+        column = self.study.rows.frame[self.roles.mediator]
+        levels = levels_of(column)
+        if len(levels) == 2:
+            return (column == levels[1]).to_numpy(dtype=float), Scale(FAMILIES["binomial"])
+        if len(levels) < 2 or is_labels(column):
+            raise InputError(
+                f"The mediator {column.name!r} must be a measurement or have two values, but it "
+                f"has {listed(levels)}."
+            )
+        return column.to_numpy(dtype=float), Scale(FAMILIES["gaussian"])
+
+    def people(self, sum_over_contacts: Callable[[Array], Array], as_share: bool) -> People:
+        rows, roles = self.study.rows, self.roles
+        own = _covariate_columns(rows, roles.own)
+        peers = own if roles.peers == roles.own else _covariate_columns(rows, roles.peers)
+        check_size(len(self.known), len(own) + len(peers))
+        return People.among(
+            sum_over_contacts,
+            treated=self.treated,
+            outcome=np.where(self.known, self.study.y, np.nan),
+            mediator=None if roles.mediator is None else self.mediator()[0],
+            own=own,
+            peers=peers,
+            as_share=as_share,
+        )
+
+
+def read_sample(
+    data: pd.DataFrame, roles: Roles, group: Any, missing: Any, reference: Any, **coding: Any
+) -> Sample:
+    """Read the columns; `coding` goes to `code_outcome`. Without a `group`, it is one network."""
+    names = [roles.treatment, *([] if roles.mediator is None else [roles.mediator])]
+    columns = [read_column(find_column(data, n, "column")) for n in [*names, *roles.covariates]]
+    outcome = read_column(find_column(data, roles.outcome, "outcome"))
+    groups = None
+    if group is None:
+        _require_complete([outcome, *columns], missing)
+        lacking: dict[str, int] = {}
+    else:
+        groups = read_identifiers(column_or_values(data, group, "group"))
+        if groups.name in [roles.outcome, *names, *roles.covariates]:
+            raise InputError(f"{groups.name!r} holds the groups, so it can have no other role.")
+        lacking = complete_rows(dict(enumerate([groups, outcome, *columns])), missing).missing
+        keep = _in_whole_groups(groups, columns)
+        groups, outcome, *columns = (take_rows(c, keep) for c in [groups, outcome, *columns])
+    known = outcome.notna().to_numpy()
+    if not known.any():
+        raise InputError(
+            "No group with a known outcome has every member's treatment and covariates. Impute "
+            "them, or leave out the emptiest column."
+        )
+    rows = read_rows(pd.DataFrame(index=outcome.index), columns, cluster=groups, merge=False)
+    described, values = code_outcome(take_rows(outcome, known), **coding)
+    y = np.full(len(known), values.max())
+    y[known] = values
+    treatment = _two_levels(rows.frame[roles.treatment], reference)
+    arm = treatment.arms(rows.frame)
+    try:
+        check_covariates(rows, treatment, roles.covariates, arm)
+    except InputError as error:
+        # There is no formula here in which to write the product instead.
+        raise InputError(str(error).partition(", and write")[0] + ".") from None
+    check_events(rows, described, treatment, y, np.where(known, arm, -1))
+    formula = PatsyFormula.of(terms_from_columns(roles.outcome, []))
+    population = read_population(rows, treatment, roles.covariates, "all", [], "raise")
+    covariates = tuple(roles.covariates)
+    study = Study(rows, y, arm, described, treatment, covariates, formula, population, None)
+    return Sample(roles, study, known, lacking)
+
+
+def _require_complete(columns: list[pd.Series], missing: Any) -> None:
+    counts = {column.name: int(column.isna().sum()) for column in columns}
+    if lacking := ", ".join(f"{name!r} has {count:,}" for name, count in counts.items() if count):
+        raise InputError(
+            f"Some values are missing or infinite: {lacking}. Impute them: in a network nobody "
+            "can be dropped, because they would still affect their neighbours."
+        )
+    complete_rows(dict(enumerate(columns)), missing)
+
+
+def _in_whole_groups(groups: pd.Series, columns: list[pd.Series]) -> Array:
+    """Dropping one member would miscount the others' treated contacts, so the whole group goes."""
+    codes = groups.cat.codes.to_numpy()
+    incomplete = np.any([column.isna().to_numpy() for column in columns], axis=0)
+    return (codes >= 0) & ~np.isin(codes, codes[incomplete])
+
+
+def _two_levels(column: pd.Series, reference: Any) -> Treatment:
+    if len(levels := levels_of(column)) > 2:
+        raise InputError(
+            f"The treatment {column.name!r} must have two values, treated and untreated, but it "
+            f"has {listed(levels)}. Recode it."
+        )
+    return code_treatment([column], reference=reference)
+
+
+def _covariate_columns(rows: Rows, names: Sequence[Hashable]) -> dict[str, Array]:
+    if not names:
+        return {}
+    formula = PatsyFormula.of(terms_from_columns("", [(name,) for name in names]))
+    matrices = formula.matrices(rows, [{}])
+    return dict(zip(matrices.names[1:], matrices.observed.T[1:], strict=True))

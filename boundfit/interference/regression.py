@@ -1,0 +1,123 @@
+"""Regressions on a person's own treatment a, their exposure e to others', and their background.
+
+Coefficients always have a last axis of alternatives (replicates, or steps away from the fit), and
+so does every prediction.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from boundfit.arrays import Array
+from boundfit.errors import NotEstimableError, listed
+from boundfit.estimation.glm import GlmFit, fit_glm
+from boundfit.estimation.outcome_model import Scale
+from boundfit.interference.people import People
+
+# A linear predictor this far from zero gives a mean of 0 or 1, to single precision.
+_CERTAIN = 40.0
+
+
+@dataclass(frozen=True)
+class Regression:
+    """A fit whose columns are the background, then the terms that a policy changes.
+
+    Attributes
+    ----------
+    of
+        The name of the variable that it predicts.
+    offset
+        Far from zero for people whose background alone settles their outcome, and otherwise 0.
+    """
+
+    of: str
+    fit: GlmFit
+    scale: Scale
+    background: Array
+    offset: Array
+    names: tuple[str, ...]
+
+    @property
+    def coefficients(self) -> Array:
+        return self.fit.coefficients[:, None]
+
+    def base(self, coefficients: Array, rows: Array | slice = slice(None)) -> Array:
+        """The background's part of the linear predictor, as (person, alternative)."""
+        own = coefficients[: self.background.shape[1]]
+        return self.background[rows] @ own + self.offset[rows, None]
+
+    def slopes(self, coefficients: Array) -> Array:
+        """The coefficients of the other terms."""
+        return coefficients[self.background.shape[1] :]
+
+    def predict(self, eta: Array) -> Array:
+        """The mean for a linear predictor, which is overwritten."""
+        with np.errstate(over="ignore"):
+            mean = self.fit.family.mean(eta)
+        origin, span = self.scale.origin, self.scale.span
+        return mean if (origin, span) == (0, 1) else origin + span * mean
+
+
+def treatment_terms(people: People, name: str, interaction: bool) -> dict[str, Array]:
+    """The columns a, e and perhaps a e, under the treatment's name."""
+    terms = {name: people.treated, f"contacts' {name}": people.exposure}
+    if interaction:
+        terms[f"{name} × contacts' {name}"] = people.treated * people.exposure
+    return terms
+
+
+def mediated_terms(people: People, treatment: str, mediator: str) -> dict[str, Array]:
+    """Every product of a, e and the mediator: averaging out a confounder bends any simpler form."""
+    assert people.mediator is not None
+    terms = treatment_terms(people, treatment, interaction=True)
+    products = {f"{mediator} × {name}": people.mediator * term for name, term in terms.items()}
+    return terms | {mediator: people.mediator} | products
+
+
+def treatment_part(slopes: Array, own: Array | float, exposure: Array) -> Array:
+    """What `treatment_terms` add to the linear predictor."""
+    spill = slopes[1] + slopes[2] * own if len(slopes) == 3 else slopes[1]
+    return slopes[0] * own + spill * exposure
+
+
+def mediated_line(slopes: Array, own: Array | float, exposure: Array) -> tuple[Array, Array]:
+    """What `mediated_terms` add, as an intercept and a slope in the mediator."""
+    return (
+        treatment_part(slopes[:3], own, exposure),
+        slopes[3] + treatment_part(slopes[4:], own, exposure),
+    )
+
+
+def fit_regression(
+    people: People, terms: dict[str, Array], response: Array, scale: Scale, used: Array, of: str
+) -> Regression:
+    """Fit the `used` rows; refuse a model that cannot predict everybody under every policy."""
+    design = np.column_stack([people.background, *terms.values()])
+    if used.sum() <= design.shape[1]:
+        raise NotEstimableError(
+            f"The effects are not estimable: the model of {of!r} has {design.shape[1]} terms but "
+            f"only {used.sum():,} people to fit them to. Use fewer covariates."
+        )
+    y = np.where(used, (response - scale.origin) / scale.span, 0)
+    fit = fit_glm(design, y, used.astype(float), scale.family)
+    null = (fit.basis.null * fit.basis.scale[:, None])[people.background.shape[1] :]
+    if names := [name for name, row in zip(terms, null, strict=True) if (abs(row) > 1e-6).any()]:
+        cause = (
+            f"{of!r} never varies in some combination of them, so their coefficients are infinite"
+            if len(fit.receding)
+            else "some combination of them never occurs, as when contacts always share a "
+            "treatment, or a covariate determines them"
+        )
+        raise NotEstimableError(
+            f"The effects are not estimable: in the model of {of!r}, the data cannot separate the "
+            f"terms {listed(names)}. The cause is that {cause}. Use fewer covariates or terms, or "
+            "more data."
+        )
+    limits = np.where(fit.active, 0, fit.limits(design))
+    if np.isnan(limits).any():
+        raise NotEstimableError(
+            f"The effects are not estimable: {np.isnan(limits).sum():,} people have covariates "
+            f"unlike any of those whom the model of {of!r} is fitted to. Merge rare levels."
+        )
+    offset = np.where(limits == 0, 0, _CERTAIN * limits - design @ fit.coefficients)
+    return Regression(of, fit, scale, people.background, offset, (*people.background_names, *terms))
