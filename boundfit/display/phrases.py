@@ -36,15 +36,18 @@ def term_name(about: Description, term: str) -> str:
     return measure(about).capitalize() + ("" if term == "mean" else f" {term}")
 
 
+def event_phrase(name: str, event: Any, threshold: float | None, horizon: float | None) -> str:
+    if threshold is not None:
+        name = f"{name} > {threshold:g}"
+    elif event is not None:
+        name = f"{name} = {event}"
+    return name if horizon is None else f"{name} by time {horizon:g}"
+
+
 def outcome_phrase(about: Description) -> str:
     """ "the risk of death", with its event, threshold and horizon."""
-    name = about.outcome
-    if about.threshold is not None:
-        name = f"{name} > {about.threshold:g}"
-    elif about.event is not None:
-        name = f"{name} = {about.event}"
-    by_time = "" if about.horizon is None else f" by time {about.horizon:g}"
-    return f"the {measure(about)} of {name}{by_time}"
+    event = event_phrase(about.outcome, about.event, about.threshold, about.horizon)
+    return f"the {measure(about)} of {event}"
 
 
 def level_phrase(about: Description, level: Any) -> str:
