@@ -77,7 +77,8 @@ def identification_summary(result: "Identification") -> str:
 def _blocking_reason(result: "Identification") -> str:
     """Which district stops identification, and why."""
     district, hedge = result.district or (), result.hedge or ()
-    others = [node for node in hedge if node not in set(district)]
+    inside = set(district)
+    others = [node for node in hedge if node not in inside]
     return (
         f"by the district {{{_joined(district, ', ')}}}. Hidden common causes tie it to "
         f"{_joined(others)}, which also affect{'s' if len(others) == 1 else ''} it."

@@ -101,22 +101,20 @@ class IdentifiedEffect:
             else next(iter(setting.values()))
             for setting in self.settings
         ]
-        rows: list[tuple[str, Any, Any, Estimate]] = [
-            ("mean", label, None, mean) for label, mean in zip(labels, self.means, strict=True)
-        ]
+        rows = [("mean", label, mean) for label, mean in zip(labels, self.means, strict=True)]
         contrasts = {"difference": self.difference, "ratio": self.ratio}
-        rows += [(term, labels[0], labels[1], found) for term, found in contrasts.items() if found]
+        rows += [(term, labels[0], found) for term, found in contrasts.items() if found]
         return pd.DataFrame(
             {
                 "method": "identified",
                 "term": term,
                 "level": level,
-                "reference": reference,
+                "reference": labels[1] if labels[1:] else None,
                 **dict.fromkeys(["estimate", "lower", "upper"], found.estimate),
                 "conf_low": found.conf_low,
                 "conf_high": found.conf_high,
             }
-            for term, level, reference, found in rows
+            for term, level, found in rows
         )
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":

@@ -8,11 +8,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from boundfit.arrays import Array
 from boundfit.errors import NotEstimableError, listed
@@ -23,6 +22,9 @@ from boundfit.graph.identification import Formula
 from boundfit.graph.identification.expressions import Sum, Term
 from boundfit.graph.identification.masks import Mask, members
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 MOST_CELLS = 1_000_000
 _MOST_SHOWN = 8
 
@@ -31,6 +33,12 @@ _MOST_SHOWN = 8
 _ZERO, _POSITIVE, _UNKNOWN, _DIVIDED = 0, 1, 2, 2**60
 
 Setting = Mapping[str, Any]
+
+
+def _ones_at(rows: Array, columns: Array, shape: tuple[int, int] | None = None) -> "csr_array":
+    from scipy.sparse import csr_array
+
+    return csr_array((np.ones(len(rows)), (rows, columns)), shape)
 
 
 def ratio(above: Array | float, below: Array) -> Array:
@@ -75,11 +83,11 @@ class Cells:
             index = index * self.sizes[node] + self.codes[node]
         return index
 
-    def units(self, cells: csr_array) -> Array:
+    def units(self, cells: "csr_array") -> Array:
         """How many independent units each of some sets of patterns holds."""
         if self.sampling.cluster is None:
             return cells @ np.bincount(self.pattern, self.sampling.frequency)
-        clusters = csr_array((np.ones(len(self.pattern)), (self.pattern, self.sampling.cluster)))
+        clusters = _ones_at(self.pattern, self.sampling.cluster)
         return np.diff((cells @ clusters).indptr)
 
     def matching(self, held: Mask, setting: Setting) -> Array:
@@ -128,8 +136,8 @@ def _codes(frame: pd.DataFrame, names: list[str]) -> Array:
 class Leaf:
     """One factor's table, as sums of the patterns' totals over its cells and its conditions."""
 
-    above: csr_array
-    below: csr_array
+    above: "csr_array"
+    below: "csr_array"
     shape: tuple[int, ...]
     units: Array
     estimate: Array = field(init=False)
@@ -183,9 +191,9 @@ class Arm:
             stride = contraction.cells(step.axes >> cells.outcome + 1 << cells.outcome + 1)
             cell, source = np.append(cell, cell + stride), np.append(inside, source)
 
-        def summing(targets: Array, sources: Array, axes: Mask) -> csr_array:
+        def summing(targets: Array, sources: Array, axes: Mask) -> "csr_array":
             shape = (contraction.cells(axes), 2 * count)
-            return csr_array((np.ones(len(targets)), (targets, sources)), shape)
+            return _ones_at(targets, sources, shape)
 
         below = summing(cells.index(given)[around], count + around, given)
         conditions = [cells.sizes[n] if given >> n & 1 else 1 for n in members(step.axes)]

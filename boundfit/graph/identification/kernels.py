@@ -6,7 +6,7 @@ of D's district among those left. This reaches D exactly when fixing does (Tian 
 algorithm, run on the districts of a segregated graph).
 """
 
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from boundfit.graph.identification.expressions import Factor, Term
@@ -71,28 +71,32 @@ def kernel_along(algebra: Algebra, route: Route) -> Term:
         return Term(tuple(factors))
     # The kernel is kept as a chain of conditionals, one for each run of members.
     chain = [(factor.of, Term((factor,))) for factor in factors]
+    last_set = {
+        node: step
+        for step, (kept, later) in enumerate(pairwise([*route.sets, 0]))
+        for node in members(kept ^ later)
+    }
     for step in range(1, len(route.sets), 2):
-        chain = _shrunk(algebra, chain, route.sets[step:])
+        chain = _shrunk(algebra, chain, route.sets[step - 1] ^ route.sets[step], step, last_set)
     return algebra.product(term for _, term in chain)
 
 
 def _shrunk(
-    algebra: Algebra, chain: list[tuple[Mask, Term]], sets: list[Mask]
+    algebra: Algebra,
+    chain: list[tuple[Mask, Term]],
+    summed: Mask,
+    step: int,
+    last_set: dict[int, int],
 ) -> list[tuple[Mask, Term]]:
-    """Sum the chain down to `sets[0]`, and keep the conditionals of `sets[1]`.
+    """Sum the chain down to the route's set at `step`, and keep the next set's conditionals.
 
-    Neighbouring members that leave at the same later step share one conditional, which keeps the
+    Neighbouring members that leave the route together share one conditional, which keeps the
     chain short.
     """
-    summed = sum(heads for heads, _ in chain) & ~sets[0]
     kept = [index for index, (heads, _) in enumerate(chain) if not heads & summed]
-
-    def lifetime(index: int) -> int:
-        return sum(1 for later in sets if later & chain[index][0])
-
     shrunk = []
-    for steps, group in groupby(kept, key=lifetime):
-        if steps == 1:
+    for leaves, group in groupby(kept, key=lambda at: last_set[chain[at][0].bit_length() - 1]):
+        if leaves == step:
             continue
         run = list(group)
         if not any(chain[index][1].scope & summed for index in run):

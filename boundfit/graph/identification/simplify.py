@@ -4,8 +4,9 @@ The rules are the chain rule, the law of total probability, and the independence
 Markov property that each factor carries as its `sources`.
 """
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from operator import attrgetter
 
 from boundfit.graph.identification.expressions import Factor, Part, Sum, Term, scope_of
@@ -14,7 +15,9 @@ from boundfit.graph.identification.masks import Mask, Numbering, beside, members
 # Summing a variable out may make a table this wide, or as wide as one already beside it. A wider
 # one would shorten the formula but need more data.
 SMALL_TABLE = 4
+# These keep the search for a shorter formula from costing more than the formula itself.
 _MOST_FACTORS_JOINED = 6
+_HOSTS_TRIED = 20
 
 _by_scope = attrgetter("scope")
 
@@ -136,15 +139,16 @@ class Algebra:
         ordered = sorted(parts, key=_by_scope)
         factors = [part for part in ordered if isinstance(part, Factor)]
         hosts = [part.scope for part in ordered]
+        widest = sorted(hosts, key=int.bit_count)[-_HOSTS_TRIED:]
         gathered: list[Factor] = []
         for factor in factors:
             for back in range(1, min(len(gathered), _MOST_FACTORS_JOINED) + 1):
                 first = gathered[-back]
-                scope = first.scope | factor.scope
                 # p(c) p(m | a, c) stays apart: p(c, m | a) would hide that c ignores a.
-                if factor.given & ~first.scope & ~summed or not _inside_one(scope, hosts):
+                if factor.given & ~first.scope & ~summed:
                     continue
-                if joint := self._chained(first, factor):
+                joint = self._chained(first, factor)
+                if joint and _inside_one(joint.scope, hosts, widest):
                     gathered[-back] = joint
                     break
             else:
@@ -153,13 +157,10 @@ class Algebra:
         return (*gathered, *(part for part in ordered if isinstance(part, Sum)))
 
 
-def _inside_one(scope: Mask, hosts: Sequence[Mask]) -> bool:
-    for host in reversed(hosts):
-        if host < scope:
-            break
-        if host & scope == scope:
-            return True
-    return False
+def _inside_one(scope: Mask, hosts: list[Mask], widest: list[Mask]) -> bool:
+    """Whether a set lies in one of the next few sorted `hosts`, or in one of the `widest`."""
+    start = bisect_left(hosts, scope)
+    return any(host & scope == scope for host in hosts[start : start + _HOSTS_TRIED] + widest)
 
 
 def _holders(factors: dict[int, Factor], among: Mask) -> dict[int, set[int]]:
