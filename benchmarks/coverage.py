@@ -1,7 +1,7 @@
 """How often the regression's 95% intervals cover the truth. Usage: coverage [runs] [name ...].
 
 Without confounding, the unconfounded interval is checked. "At the edge", an unmeasured confounder
-equals the treatment, so that the truth is exactly the sharp lower bound, whose interval is checked.
+equals the treatment, so that the truth is exactly a sharp bound, whose interval is checked.
 """
 
 import sys
@@ -27,12 +27,13 @@ class Scenario:
     clusters: int = 0
     by_cluster: bool = False
     gamma: float = 1.0
+    edge: str = "lower"
 
     @property
     def name(self):
         where = "treated whole" if self.by_cluster else "treated within"
         clusters = f", {self.clusters} clusters {where}" if self.clusters else ""
-        edge = f", at the edge of Γ = {self.gamma:g}" if self.gamma > 1 else ""
+        edge = f", at the {self.edge} edge of Γ = {self.gamma:g}" if self.gamma > 1 else ""
         return f"{self.outcome}, n = {self.rows:,}{clusters}{edge}"
 
     def mean(self, a, index):
@@ -47,7 +48,7 @@ class Scenario:
         a = rng.binomial(1, expit(0.5 * x[:, 0] + 0.3 * x[:, 1]))
         cluster = rng.integers(max(clusters, 1), size=rows)
         shared = rng.normal(0, 0.4, max(clusters, 1))[cluster] * bool(clusters)
-        a = cluster % 2 if self.by_cluster else a
+        a = rng.integers(2, size=clusters)[cluster] if self.by_cluster else a
         data = pd.DataFrame(x, columns=COVARIATES).assign(a=a, cluster=cluster)
         return data, x @ SLOPES + shared
 
@@ -68,8 +69,9 @@ class Scenario:
         rows = 2_000_000
         data, index = self.people(np.random.default_rng(0), rows, rows if self.clusters else 0)
         most = 1 if self.outcome in ("binary", "rare") else np.inf
-        treated = (self.mean(1, index) / np.where(data["a"], 1, self.gamma)).mean()
-        control = np.minimum(self.mean(0, index) * np.where(data["a"], self.gamma, 1), most).mean()
+        pull = self.gamma if self.edge == "upper" else 1 / self.gamma
+        treated = np.minimum(self.mean(1, index) * np.where(data["a"], 1, pull), most).mean()
+        control = np.minimum(self.mean(0, index) / np.where(data["a"], pull, 1), most).mean()
         return np.array([treated, treated - control, treated / control])
 
     def limits(self, seed):
@@ -130,6 +132,9 @@ SCENARIOS = [
     Scenario("rare", 2000, gamma=2),
     Scenario("poisson", 200, gamma=2),
     Scenario("lognormal", 200, gamma=2),
+    Scenario("binary", 200, gamma=2, edge="upper"),
+    Scenario("rare", 2000, gamma=2, edge="upper"),
+    Scenario("lognormal", 200, gamma=2, edge="upper"),
     Scenario("binary", 1500, 15, True, gamma=2),
 ]
 

@@ -103,7 +103,7 @@ def _one_outcome(nodes: tuple[str, ...]) -> str:
 
 
 def _is_lower_event(data: pd.DataFrame, name: Hashable, request: Request) -> bool:
-    """Edge bounds are about high values of the outcome, so the event's place in its order counts."""
+    """Edge bounds are about high values of the outcome, so the event's rank matters."""
     if request.event is None or name is None:
         return False
     column = read_column(find_column(data, name, "outcome"))

@@ -33,6 +33,8 @@ class ArmEstimate:
     inflation, df
         The factor by which the replicates' spread falls short of the standard error, and the
         degrees of freedom of that spread.
+    skewness
+        Of the estimate's sampling distribution.
     """
 
     exact: Arm
@@ -40,6 +42,7 @@ class ArmEstimate:
     replicates: Arm
     inflation: float = 1.0
     df: float = np.inf
+    skewness: float = 0.0
 
 
 class Effect(NamedTuple):
@@ -60,6 +63,7 @@ class _End(NamedTuple):
     replicates: Array
     inflation: float
     df: float
+    skewness: float
 
 
 @dataclass(frozen=True)
@@ -138,10 +142,9 @@ class Comparison:
             binning_cost = self._bound(arm.binned, method, gammas[:, None], sign) - exact
             own_gammas = drawn[:, index % drawn.shape[1]]
             replicates.append(self._bound(arm.replicates, method, own_gammas, sign) - binning_cost)
-        inflation = float(np.mean([arm.inflation for arm in self.arms[level]]))
-        df = float(np.mean([arm.df for arm in self.arms[level]]))
+        corrections = np.mean([(a.inflation, a.df, a.skewness) for a in self.arms[level]], axis=0)
         lower, upper = zip(np.stack(estimates, -1), np.stack(replicates, -2), strict=True)
-        return _End(*lower, inflation, df), _End(*upper, inflation, df)
+        return _End(*lower, *corrections), _End(*upper, *corrections)
 
     def _bound(self, arm: Arm, method: str, gammas: Array, sign: int) -> Array:
         """The lower and upper bound, as (2, Γ, replicate)."""
@@ -218,4 +221,7 @@ class Comparison:
         imputations = ends[0].estimates.shape[-1]
         df = satterthwaite([sampling, between], [df, max(imputations - 1, 1)])
         stretch = np.sqrt((sampling + between) / np.maximum(within, 1e-300))
-        return Sampled(estimate, deviations * stretch[..., None], df)
+        # Percentiles of random weights miss half the skewness, in standard errors: half an event.
+        moments = [end.skewness * share**1.5 for share, end in zip(shares, ends, strict=True)]
+        shift = contrast(moments) / sum(shares) ** 1.5 * np.sqrt(within) / 2
+        return Sampled(estimate, deviations * stretch[..., None] + shift[..., None], df)

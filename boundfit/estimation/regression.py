@@ -63,7 +63,7 @@ class _Level:
         self.columns = np.column_stack([orthonormal, eta])
         self.mixing = triangle @ fit.transform[matrices.changed]
         self.slots = np.full(len(eta), -1)
-        self.at_estimate: list[tuple[Arm, Arm, float, float]] = []
+        self.at_estimate: list[tuple[Arm, Arm, float, float, float]] = []
         scale = model.scale
         slope = scale.family.slope((mean - scale.origin) / scale.span)
         for group in range(len(population.groups)):
@@ -82,11 +82,13 @@ class _Level:
                 exact = Arm(binned.own, mass, fitted, mass * fitted)
             pull = share * slope
             gradient = pull @ matrices.averaged @ fit.transform + pull @ orthonormal @ self.mixing
-            self.at_estimate.append((exact, binned, *influence(gradient)))
+            self.at_estimate.append(
+                (exact, binned, *influence(gradient), influence.skewness(gradient))
+            )
 
     def estimate(self, group: int, sums: Array) -> ArmEstimate:
-        exact, binned, inflation, df = self.at_estimate[group]
-        return ArmEstimate(exact, binned, _arm(sums), inflation, df)
+        exact, binned, *corrections = self.at_estimate[group]
+        return ArmEstimate(exact, binned, _arm(sums), *corrections)
 
 
 def _arm(sums: Array) -> Arm:

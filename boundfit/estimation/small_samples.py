@@ -35,6 +35,13 @@ def correction(
     return sampling.inflation * max(float(beyond_mean), 1.0), min(float(df), sampling.df)
 
 
+def skewness(influence: Array, counts: Array) -> float:
+    """Of a sum of these independent terms."""
+    scaled = influence / max(np.abs(influence).max(), 1e-300)
+    squares = counts * scaled * scaled
+    return float(squares @ scaled / max(squares.sum(), 1e-100) ** 1.5)
+
+
 class GlmInfluence:
     """Called with a statistic's gradient in a fit's coordinates, gives its `correction`."""
 
@@ -43,13 +50,14 @@ class GlmInfluence:
         with np.errstate(over="ignore"):
             residual = fit.weights * fit.family.residual(fit.eta.copy(), fit.y)
             information = fit.weights * fit.family.curvature(fit.eta, fit.y)
+        self.design, self.information, self.cluster = fit.design, information, None
         if sampling.cluster is None:
             self.counts = sampling.frequency[fit.active]
             self.directions, self.sizes = fit.design, residual / self.counts
             lengths = np.einsum("ij,ij->i", fit.design, fit.design)
             self.leverage = information * lengths / self.counts
             return
-        cluster = sampling.cluster[fit.active]
+        self.cluster = cluster = sampling.cluster[fit.active]
         self.directions = scores = group_sums(cluster, fit.design, residual)
         self.counts = self.sizes = np.ones(len(scores))
         # A cluster's leverage is its share of the information along its own score.
@@ -59,4 +67,13 @@ class GlmInfluence:
 
     def __call__(self, gradient: Array) -> tuple[float, float]:
         influence = self.sizes * (self.directions @ gradient)
-        return correction(influence, self.leverage, self.counts, self.sampling)
+        inflation, df = correction(influence, self.leverage, self.counts, self.sampling)
+        # A few units can have residuals of like size by chance, so their expected sizes count too.
+        expected = self.information * (self.design @ gradient) ** 2
+        expected = expected if self.cluster is None else np.bincount(self.cluster, expected)
+        shares = expected / max(expected.sum(), 1e-300)
+        effective_units = 1 / max(shares @ (shares / self.counts), 1e-300)
+        return inflation, min(df, max(effective_units - 1, 1.0))
+
+    def skewness(self, gradient: Array) -> float:
+        return skewness(self.sizes * (self.directions @ gradient), self.counts)
