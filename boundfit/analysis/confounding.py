@@ -224,7 +224,7 @@ def confounding_bounds(
 
         assumption, two_phase = from_confounder(studies, family, confounder_range, inferences)
     elif reading is not None:
-        assumption = reading.assumption(studies[0])
+        assumption = reading.assumption(studies[0], cross_check)
     else:
         assumption = read_assumption(bounds, studies[0].analysed, inference.n_boot, inference.seed)
     assumption = with_exposure_limit(assumption, exposure_limit, studies[0].population.target)

@@ -31,8 +31,10 @@ class GraphReading:
     strength: ConfoundingStrength
     request: Request
 
-    def assumption(self, study: Study) -> Assumption:
+    def assumption(self, study: Study, cross_check: bool) -> Assumption:
         statements = [self.strength.explanation]
+        if cross_check:
+            statements.append(self._ask_dagitty())
         if study.outcome.event_rank is None:
             statements.append(f"The edge bounds are read as those for {study.outcome.event!r}.")
         sign = self.strength.bias_sign
@@ -46,6 +48,20 @@ class GraphReading:
             bias_sign=sign,
             graph=self.graph.to_dagitty(),
         )
+
+    def _ask_dagitty(self) -> str:
+        from boundfit.rbridge import cross_check
+
+        strength = self.strength
+        check = cross_check(
+            self.graph,
+            treatment=strength.treatment,
+            outcome=strength.outcome,
+            covariates=strength.covariates,
+        )
+        if not check.agrees:
+            raise GraphError(f"dagitty disagrees with boundfit about this graph.\n{check}")
+        return check.sentence
 
 
 def read_graph(graph: Any, data: Any, request: Request) -> GraphReading:
