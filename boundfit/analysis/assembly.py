@@ -1,6 +1,8 @@
 """From one frame, or several imputed ones, to the parts of a result."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from boundfit.bounds.effects import Comparison
@@ -50,6 +52,12 @@ def _shared_facts(study: Study) -> dict[str, Any]:
         "the treatment's levels": study.treatment,
         "their subgroups": study.population.groups,
     }
+
+
+def share_replicates(inference: Inference, imputations: int) -> list[Inference]:
+    """Imputed data sets share the replicates between them, each with a stream of its own."""
+    each = max(math.ceil(inference.n_boot / imputations), 2) if inference.n_boot else 0
+    return [replace(inference, n_boot=each, stream=index) for index in range(imputations)]
 
 
 def compare(

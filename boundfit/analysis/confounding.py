@@ -1,6 +1,5 @@
 """The main call: from a data frame and a limit on confounding to bounds on an effect."""
 
-import math
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from boundfit.analysis.assembly import compare, describe, frames_of, read_studies
+from boundfit.analysis.assembly import compare, describe, frames_of, read_studies, share_replicates
 from boundfit.analysis.from_graph import read_graph
 from boundfit.arguments import is_number, refuse_together
 from boundfit.bounds.assumption import read_assumption, with_exposure_limit
@@ -213,10 +212,8 @@ def confounding_bounds(
     )
     reading = None if graph is None else read_graph(graph, frames_of(data)[0], request)
     studies = read_studies(data, request if reading is None else reading.request)
-    # Imputed data sets share the replicates between them.
-    each = max(math.ceil(inference.n_boot / len(studies)), 2) if inference.n_boot else 0
-    inferences = [replace(inference, n_boot=each, stream=index) for index in range(len(studies))]
-    inference = replace(inference, n_boot=each * len(studies))
+    inferences = share_replicates(inference, len(studies))
+    inference = replace(inference, n_boot=sum(share.n_boot for share in inferences))
 
     two_phase: list[Standardised] = []
     if confounder is not None:
