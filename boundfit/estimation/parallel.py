@@ -1,8 +1,16 @@
-"""Run independent tasks through joblib, with a progress bar for long runs."""
+"""Run independent tasks through joblib, on threads or a Dask cluster, with a progress bar.
 
+Each task gets one thread of every numerical library, wherever it runs, so that its sums are taken
+in the same order and the numbers do not depend on the number of workers.
+"""
+
+import ctypes
+import pickle
 import sys
-from collections.abc import Callable, Sequence
-from functools import cache
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 Shared = TypeVar("Shared")
@@ -27,41 +35,163 @@ def run_tasks(
 ) -> list[Result]:
     """`function(shared, task)` for each task, in order.
 
-    With `n_jobs=None`, only a `large` job uses several cores. `sizes` is what each task adds to
-    the progress bar.
+    With `n_jobs=None`, only a `large` job uses several cores, unless `joblib.parallel_config` says
+    otherwise. A Dask cluster takes every job. `sizes` is what each task adds to the progress bar.
     """
     import joblib
+    from joblib.parallel import get_active_backend
 
-    if n_jobs is None:
-        n_jobs = min(joblib.cpu_count(), _MOST_DEFAULT_WORKERS) if large else 1
+    backend, configured = get_active_backend()
+    default = min(joblib.cpu_count(), _MOST_DEFAULT_WORKERS) if large else 1
+    n_jobs = n_jobs or configured or default
     sizes = sizes or [1] * len(tasks)
-    results = []
-    # One BLAS thread a task keeps sums in the same order whatever n_jobs is.
-    with _thread_pools().limit(limits=1), _progress_bar(sum(sizes), label, progress) as bar:
+    job, results = _Job(function, shared), []
+    with ExitStack() as stack:
+        stack.enter_context(_BLAS.single())
+        bar = stack.enter_context(_progress_bar(sum(sizes), label, progress))
+        run: Callable[..., Result] = job
+        arguments: tuple[Any, ...] = ()
+        if hasattr(backend, "client"):
+            run, arguments = _run_parcel, (stack.enter_context(_sent(job, backend.client)),)
+            arguments += (_StaysHere(job),)
+        stack.callback(job.stop)
         parallel = joblib.Parallel(n_jobs, prefer="threads", return_as="generator")
-        finished = parallel(joblib.delayed(function)(shared, task) for task in tasks)
+        finished = parallel(joblib.delayed(run)(*arguments, task) for task in tasks)
         for result, size in zip(finished, sizes, strict=True):
             results.append(result)
             bar.update(size)
     return results
 
 
-@cache
-def _thread_pools() -> Any:
+class _Job:
+    """A function with its data, which knows the threads that are running it."""
+
+    def __init__(self, function: Callable[[Any, Any], Any], shared: Any) -> None:
+        self.function, self.shared = function, shared
+        self._running: set[int] = set()
+        self._lock = threading.Lock()
+        self._stopped = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Job, (self.function, self.shared)
+
+    def __call__(self, task: Any) -> Any:
+        # OpenMP's limit belongs to the calling thread, and BLAS's to the whole process.
+        with _BLAS.single(), _thread_pools("openmp", len(sys.modules)).limit(limits=1):
+            try:
+                with self._lock:
+                    if self._stopped:
+                        return None
+                    self._running.add(threading.get_ident())
+                return self.function(self.shared, task)
+            finally:
+                with self._lock:
+                    self._running.discard(threading.get_ident())
+
+    def stop(self) -> None:
+        """Interrupt the tasks that Ctrl-C or an error left running, which joblib only abandons."""
+        with self._lock:
+            self._stopped = True
+            for thread in self._running - {threading.get_ident()}:
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                    ctypes.c_ulong(thread), ctypes.py_object(KeyboardInterrupt)
+                )
+
+
+class _Parcel:
+    """A job that travels between workers as bytes, and is unpacked once on each."""
+
+    def __init__(self, packed: bytes) -> None:
+        self.packed = packed
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Parcel, (self.packed,)
+
+    @cached_property
+    def job(self) -> _Job:
+        return pickle.loads(self.packed)
+
+
+class _StaysHere:
+    """Arrives on a worker as None. joblib runs the tasks itself if a cluster has one thread."""
+
+    def __init__(self, job: _Job) -> None:
+        self.job = job
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(None), ()
+
+
+def _run_parcel(parcel: _Parcel, here: _StaysHere | None, task: Any) -> Any:
+    return (here or parcel).job(task)
+
+
+@contextmanager
+def _sent(job: _Job, client: Any) -> Iterator[Any]:
+    """The job as a future. Unlike scattered data, it outlives the workers that hold it."""
+    import cloudpickle
+    import dask
+
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": sys.maxsize}):
+        future = client.submit(_Parcel, cloudpickle.dumps(job), pure=False)
+    try:
+        yield future
+    finally:
+        # This frees the data, and withdraws any task that is still waiting for it.
+        future.cancel()
+
+
+class _BlasLimit:
+    """Holds BLAS to one thread until the last task in this process has finished."""
+
+    def __init__(self) -> None:
+        self._lock, self._holders, self._limit = threading.Lock(), 0, ExitStack()
+
+    @contextmanager
+    def single(self) -> Iterator[None]:
+        with self._lock:
+            if not self._holders:
+                self._limit.enter_context(_thread_pools("blas", len(sys.modules)).limit(limits=1))
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if not self._holders:
+                    self._limit.close()
+
+
+_BLAS = _BlasLimit()
+
+
+@lru_cache(maxsize=2)
+def _thread_pools(kind: str, modules_loaded: int) -> Any:
+    """The search for libraries is slow, so it is repeated only after an import."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api=kind)
 
 
-def _progress_bar(total: int, label: str, progress: bool | None) -> Any:
+@contextmanager
+def _progress_bar(total: int, label: str, progress: bool | None) -> Iterator[Any]:
     from tqdm import tqdm
 
     watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    return tqdm(
+    with tqdm(
         total=total,
         desc=label,
         unit="",
         leave=False,
+        miniters=0,
         delay=0 if progress else PROGRESS_DELAY,
         disable=not (watched if progress is None else progress),
-    )
+    ) as bar:
+        # tqdm draws only when it is updated, and a first task can take minutes.
+        timer = threading.Timer(PROGRESS_DELAY + 0.05, bar.update, [0])
+        if not bar.disable:
+            timer.start()
+        try:
+            yield bar
+        finally:
+            timer.cancel()

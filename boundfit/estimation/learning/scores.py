@@ -1,0 +1,217 @@
+"""The doubly robust scores, as sums that any row weights and any Γ can be applied to.
+
+For level a and a target T, with h the bounding function and h′ its slope, a person's score is
+
+    1(in T, A = a) Y  +  1(in T, A ≠ a) h(μ_a)  +  1(A = a) ω h′(μ_a) (Y − μ_a),
+
+where ω = pr(in T, A ≠ a | c) / π_a(c). As h is linear or flat, both of the last terms are entries
+in the bin of their own μ_a, and the correction is an entry with no mass. With censoring, Y − μ_a
+is weighted by the inverse probability of being followed, and Y is μ_a plus that.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from boundfit.arrays import Array
+from boundfit.bounds.effects import ArmEstimate
+from boundfit.bounds.inequalities import Arm
+from boundfit.errors import NotEstimableError
+from boundfit.estimation.censoring import CensoringWeights
+from boundfit.estimation.learning.crossfit import Predictions
+from boundfit.estimation.learning.positivity import Weighting
+from boundfit.estimation.resampling import Inference, resample
+from boundfit.estimation.small_samples import correction
+from boundfit.estimation.study import Study
+from boundfit.estimation.tally import assign_bins, bin_count
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """The pieces of every split, end to end. Averaging over them averages over the splits.
+
+    Attributes
+    ----------
+    share
+        The part of its row's weight that each piece carries.
+    """
+
+    row: Array
+    share: Array
+    outcome: Array
+    propensity: Array
+    density_ratio: Array
+    target_outcome: Array
+
+    @classmethod
+    def of(cls, study: Study, found: list[Predictions]) -> "Pieces":
+        row = np.concatenate([each.split.row for each in found])
+        people = np.concatenate([each.split.people for each in found])
+        return cls(
+            row,
+            people / study.rows.sampling.frequency[row] / len(found),
+            np.clip(np.vstack([each.outcome for each in found]), *study.outcome.range),
+            np.vstack([each.propensity for each in found]),
+            np.concatenate([each.density_ratio for each in found]),
+            np.clip(np.mean([each.target_outcome for each in found], 0), *study.outcome.range),
+        )
+
+
+def estimate_arms(
+    study: Study,
+    pieces: Pieces,
+    weightings: list[Weighting],
+    censoring: CensoringWeights | None,
+    inference: Inference,
+) -> list[list[ArmEstimate]]:
+    """For each subgroup, one estimate for each level."""
+    groups = len(study.population.groups)
+    bins = bin_count(study.outcome.range, groups * len(weightings))
+    followed = np.ones(len(study.y)) if censoring is None else censoring.at_estimate
+    cells = [
+        _Cell(study, pieces, weighting, group, bins, followed)
+        for group in range(groups)
+        for weighting in weightings
+    ]
+    estimator = ScoreSums(
+        vstack([cell.direct for cell in cells], format="csr"),
+        vstack([cell.residual for cell in cells], format="csr"),
+        censoring,
+    )
+    at_estimate = estimator(study.rows.sampling.row_weights[:, None])
+    replicates = resample(estimator.for_replicates(), study.rows.sampling, inference)
+    sums = np.vstack([at_estimate, replicates]).reshape(-1, len(cells), 2, bins + 1)
+    arms = [cell.estimate(sums[:, index]) for index, cell in enumerate(cells)]
+    return [arms[at : at + len(weightings)] for at in range(0, len(arms), len(weightings))]
+
+
+@dataclass(frozen=True)
+class ScoreSums:
+    """The estimator: sparse matrices times the row weights. Only censoring is refitted."""
+
+    direct: Any
+    residual: Any
+    censoring: CensoringWeights | None
+
+    def for_replicates(self) -> "ScoreSums":
+        if self.censoring:
+            return self
+        return ScoreSums((self.direct + self.residual).tocsc(), None, None)
+
+    def __call__(self, weights: Array) -> Array:
+        # Single precision would lose the digits of a long sum.
+        sums = self.direct @ weights.astype(float)
+        if self.residual is not None:
+            sums += self.residual @ (weights * (self.censoring(weights) if self.censoring else 1.0))
+        return sums.T
+
+
+class _Cell:
+    """One level in one subgroup.
+
+    Attributes
+    ----------
+    direct, residual
+        (mass then total, for the people who took the level and then each bin; rows). `residual`
+        holds the terms in Y − μ_a.
+    fixed
+        What an outside target adds to those sums, once they are divided by the study's weight.
+    """
+
+    def __init__(
+        self,
+        study: Study,
+        pieces: Pieces,
+        weighting: Weighting,
+        group: int,
+        bins: int,
+        followed: Array,
+    ) -> None:
+        population, level = study.population, weighting.level
+        self.study, self.level, self.group = study, level, group
+        weights, slots = study.rows.sampling.row_weights, bins + 1
+        outside = population.outside is not None
+        chosen = np.flatnonzero(weighting.group[pieces.row] == group)
+        row, share, mean = pieces.row[chosen], pieces.share[chosen], pieces.outcome[chosen, level]
+        took = study.arm[row] == level
+        member = np.zeros(len(row), dtype=bool) if outside else population.member[row]
+        own, bounded = member & took, member & ~took
+        error = share * (study.y[row] - mean)
+        corrections = error * weighting.odds[chosen]
+
+        wanted = np.flatnonzero(population.group == group) if outside else row[:0]
+        target_mean = pieces.target_outcome[wanted, level]
+        target_mass = population.weights[wanted] / population.weights[wanted].sum()
+        entries = bounded | took
+        fitted = np.append(mean[entries], target_mean)
+        fitted_bin = assign_bins(fitted, bins)
+        slot = np.zeros(len(row), dtype=int)
+        slot[entries], target_slot = np.split(1 + fitted_bin, [entries.sum()])
+        self.fitted = np.bincount(fitted_bin, fitted, bins) / np.maximum(
+            np.bincount(fitted_bin, minlength=bins), 1
+        )
+
+        def matrix(*parts: tuple[Array, Array, Array]) -> Any:
+            values, at, rows = (
+                np.concatenate(each)
+                for each in zip(
+                    *((v[used], s[used], row[used]) for used, s, v in parts), strict=True
+                )
+            )
+            return csr_array((values, (at, rows)), (2 * slots, len(weights)))
+
+        home = slot * bounded
+        self.direct = matrix((member, home, share), (member, slots + home, share * mean))
+        self.residual = matrix((own, slots + home, error), (took, slots + slot, corrections))
+        self.fixed = np.array(
+            [np.bincount(target_slot, target_mass * part, slots) for part in (1, target_mean)]
+        )
+        if outside:
+            # The first slot, which nobody in an outside target is in, counts the study's weight.
+            part = population.weights[wanted].sum() / population.weights.sum()
+            everybody = np.zeros(len(weights), dtype=int), np.arange(len(weights))
+            self.direct = csr_array((np.full(len(weights), part), everybody), self.direct.shape)
+
+        size = self.direct[:slots].sum(axis=0)
+        scale = weights[row] / (size @ weights)
+        mass = np.append((scale * share * bounded)[entries], target_mass)
+        total = mass * fitted
+        total[: entries.sum()] += (scale * followed[row] * corrections)[entries]
+        self.exact = (mass[None], fitted[None], total[None]) if bins > 1 else None
+        score = self.direct[slots:].sum(axis=0) + followed * self.residual.sum(axis=0)
+        self.inflation, self.df = self._small_sample(score, size)
+
+    def _small_sample(self, score: Array, size: Array) -> tuple[float, float]:
+        sampling = self.study.rows.sampling
+        weights, counts = sampling.row_weights, sampling.unit_counts
+        influence = weights * (score - size * (weights @ score) / (weights @ size))
+        leverage = weights * size / (weights @ size)
+        if sampling.cluster is not None:
+            influence, leverage = (np.bincount(sampling.cluster, v) for v in (influence, leverage))
+        return correction(influence / counts, leverage / counts, counts, sampling)
+
+    def estimate(self, sums: Array) -> ArmEstimate:
+        """From (the estimate and then each replicate, mass then total, slots)."""
+        shares = sums / sums[:, :1].sum(axis=-1, keepdims=True) + self.fixed
+        own = shares[:, 1, 0]
+        mass, total = (np.ascontiguousarray(shares[:, part, 1:]) for part in (0, 1))
+        binned, replicates = (
+            Arm(own[rows], mass[rows], self.fitted[None], total[rows])
+            for rows in (slice(1), slice(1, None))
+        )
+        self._require_within_range(float(binned.standardised[0]))
+        exact = binned if self.exact is None else Arm(binned.own, *self.exact)
+        return ArmEstimate(exact, binned, replicates, self.inflation, self.df)
+
+    def _require_within_range(self, mean: float) -> None:
+        study = self.study
+        least, most = study.outcome.range
+        if not least < mean < most:
+            raise NotEstimableError(
+                f"The doubly robust mean of {study.outcome.name!r} at "
+                f"{study.treatment.describe(self.level)}{study.population.describe(self.group)} is "
+                f"{mean:.3g}, not inside its range of {least:g} to {most:g}: too few people with "
+                'too much weight decide it. Use "auto" for both learners, or formula=.'
+            )
