@@ -36,7 +36,8 @@ def on_network(runs, rng, kind, people, options=None, **model):
     world = World(graph_of(kind, people), **model)
     batches = (world.samples(min(100, runs - done), rng) for done in range(0, runs, 100))
     samples = (sample for batch in batches for sample in batch)
-    options = {"network": world.ties, "covariates": "x", **(options or {})}
+    # Fewer chains than the default save time, and can only add noise that the intervals leave out.
+    options = {"network": world.ties, "covariates": "x", "n_chains": 16, **(options or {})}
     return samples, world.true_effects(rng, chains=400), options
 
 
@@ -67,6 +68,7 @@ for size in (800, 2000):
     }
 on = partial(on_network, people=800)
 SCENARIOS |= {
+    "network, 150, hubs, logistic": partial(on_network, kind="hubs", people=150, **HUBS),
     "network, 800, clustered, logistic": partial(on, kind="clustered", spill=0.1, theta=0.35),
     "network, 800, regular, logistic, coding": partial(
         on, kind="regular", options={"method": "coding"}

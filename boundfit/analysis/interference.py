@@ -7,7 +7,7 @@ import pandas as pd
 
 from boundfit.arguments import one_of, refuse_together, whole_number
 from boundfit.bounds.assumption import Assumption, read_assumption
-from boundfit.errors import InputError
+from boundfit.errors import InputError, NotEstimableError
 from boundfit.estimation.columns import require_frame
 from boundfit.estimation.resampling import Inference
 from boundfit.interference.automodel import METHODS
@@ -115,7 +115,7 @@ def interference_effects(
         people with no ties among them and is less precise.
     n_chains
         On a network: the number of independent simulations. More of them lessen the simulation
-        error. By default there are 16, or more for fewer than 800 people.
+        error. By default there are 51,200 divided by the number of people, and at least 16.
     missing
         "raise", or for groups "drop": a person with no outcome then still counts as a contact, and
         a group in which any other value is missing is left out whole.
@@ -175,7 +175,15 @@ def interference_effects(
     assumption = _group_assumption(bounds, sample, inference)
     estimator: GroupEstimator | NetworkEstimator
     if grouped:
-        estimator = fit_groups(sample, gamma=assumption.gamma, **model)
+        try:
+            estimator = fit_groups(sample, gamma=assumption.gamma, **model)
+        except NotEstimableError as error:
+            if len(sample.known) == len(data):
+                raise
+            raise NotEstimableError(
+                f"{error} Only {len(sample.known):,} of {len(data):,} rows are left, since a "
+                "missing treatment or covariate drops its whole group. Impute those values."
+            ) from None
         design = Design.of_groups(estimator, exposure)
     else:
         read = read_network(network, data, id)

@@ -119,7 +119,14 @@ class AutoModel:
         if method == "coding":
             # Starting from the least connected people gives a large set, whatever the outcomes.
             used = colour(ties, np.argsort(people.degree, kind="stable")) == 0
-        terms = terms | {f"contacts' {name} (θ)": ties @ response}
+        around = ties @ response
+        if scale.family.name == "binomial" and not response[used] @ around[used]:
+            raise NotEstimableError(
+                "The effects are not estimable: no two neighbours in the fit both have the event "
+                f"({name!r}), so their dependence θ has no finite estimate. The event is too rare "
+                "for a network of this size."
+            )
+        terms = terms | {f"contacts' {name} (θ)": around}
         regression = fit_regression(people, terms, response, scale, used, name)
         if scale.family.name == "gaussian":
             _require_stable(ties, regression.coefficients[-1], f"The auto-Gaussian fit of {name!r}")

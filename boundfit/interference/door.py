@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from boundfit.arguments import one_of
 from boundfit.arrays import Array
 from boundfit.errors import InputError, listed
 from boundfit.estimation.columns import (
@@ -133,17 +134,27 @@ def read_sample(
     names = [roles.treatment, *([] if roles.mediator is None else [roles.mediator])]
     columns = [read_column(find_column(data, n, "column")) for n in [*names, *roles.covariates]]
     outcome = read_column(find_column(data, roles.outcome, "outcome"))
-    groups = None
-    if group is None:
-        _require_complete([outcome, *columns], missing)
-        lacking: dict[str, int] = {}
-    else:
-        groups = read_identifiers(column_or_values(data, group, "group"))
+    groups = None if group is None else read_identifiers(column_or_values(data, group, "group"))
+    everything = [outcome, *columns, *([] if groups is None else [groups])]
+    one_of(missing, "missing", ("raise", "drop"))
+    lacking = complete_rows(dict(enumerate(everything)), "drop").missing
+    by_column = ", ".join(f"{name!r} has {count:,}" for name, count in lacking.items())
+    problem = f"Some values are missing or infinite: {by_column}. Impute them"
+    if groups is not None:
         if groups.name in [roles.outcome, *names, *roles.covariates]:
             raise InputError(f"{groups.name!r} holds the groups, so it can have no other role.")
-        lacking = complete_rows(dict(enumerate([groups, outcome, *columns])), missing).missing
         keep = _in_whole_groups(groups, columns)
+        if lacking and missing == "raise":
+            raise InputError(
+                f'{problem}, or pass missing="drop" to use the {keep.sum():,} rows of '
+                f"{len(keep):,} whose groups lack nothing but outcomes."
+            )
         groups, outcome, *columns = (take_rows(c, keep) for c in [groups, outcome, *columns])
+    elif lacking:
+        raise InputError(
+            f"{problem}: in a network nobody can be dropped, because they would still affect "
+            "their neighbours."
+        )
     known = outcome.notna().to_numpy()
     if not known.any():
         raise InputError(
@@ -167,16 +178,6 @@ def read_sample(
     covariates = tuple(roles.covariates)
     study = Study(rows, y, arm, described, treatment, covariates, formula, population, None)
     return Sample(roles, study, known, lacking)
-
-
-def _require_complete(columns: list[pd.Series], missing: Any) -> None:
-    counts = {column.name: int(column.isna().sum()) for column in columns}
-    if lacking := ", ".join(f"{name!r} has {count:,}" for name, count in counts.items() if count):
-        raise InputError(
-            f"Some values are missing or infinite: {lacking}. Impute them: in a network nobody "
-            "can be dropped, because they would still affect their neighbours."
-        )
-    complete_rows(dict(enumerate(columns)), missing)
 
 
 def _in_whole_groups(groups: pd.Series, columns: list[pd.Series]) -> Array:

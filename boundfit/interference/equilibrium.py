@@ -6,7 +6,6 @@ random probes give its diagonal.
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, cg, eigsh
 
 from boundfit.arrays import Array
 from boundfit.errors import ConvergenceError
@@ -19,6 +18,8 @@ _PROBES_IN_A_CHAIN = 4
 
 def stability_limit(ties: sparse.csr_array, theta: float) -> float:
     """The value, on the side of `theta`, at which I − θW stops being positive definite."""
+    from scipy.sparse.linalg import eigsh
+
     start = np.random.default_rng(0).random(ties.shape[0])
     extreme = eigsh(ties, 1, which="LA" if theta > 0 else "SA", v0=start, tol=1e-4)[0][0]
     return float(1 / extreme)
@@ -26,6 +27,8 @@ def stability_limit(ties: sparse.csr_array, theta: float) -> float:
 
 def spread_through(ties: sparse.csr_array, theta: float, values: Array) -> Array:
     """G times values of any shape, whose first axis is people."""
+    from scipy.sparse.linalg import LinearOperator, cg
+
     # Columns of one length converge together, as one block-diagonal system.
     lengths = np.maximum(np.linalg.norm(values, axis=0), 1e-300)
 

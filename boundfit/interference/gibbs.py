@@ -5,6 +5,7 @@ at once would give the wrong joint distribution. Arrays are (person, chain, alte
 precision. Chains are independent, and the alternatives of a chain share its random numbers.
 """
 
+import math
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -47,34 +48,37 @@ class Sampler:
     def _arranged(self, values: Array) -> Array:
         return np.ascontiguousarray(values[self.order], dtype=np.float32)
 
-    def _sweep(
-        self, state: Array, eta: Array, theta: Array, rng: np.random.Generator, spread: float | None
-    ) -> Iterator[tuple[slice, sparse.csr_array, Array]]:
-        """Update each colour, then give its rows, their ties and their conditional predictors."""
-        theta = theta.astype(np.float32)
-        for rows, ties in self.blocks:
-            predictor = times(ties, state)
-            predictor *= theta
-            predictor += eta[rows]
-            shape = (*predictor.shape[:2], 1)
-            if spread is None:
-                np.greater(predictor, _logistic_noise(rng, shape), out=state[rows])
-            else:
-                state[rows] = predictor + spread * rng.standard_normal(shape, np.float32)
-            yield rows, ties, predictor
-
-    def _advance(
+    def _updates(
         self,
         state: Array,
         eta: Array,
         theta: Array,
         rng: np.random.Generator,
-        sweeps: int,
         spread: float | None = None,
-    ) -> None:
-        for _ in range(sweeps):
-            for _ in self._sweep(state, eta, theta, rng, spread):
-                pass
+    ) -> Iterator[Array]:
+        """Update the colours in turn, for ever, giving each one's 2 p − 1 or Gaussian mean."""
+        # 2 expit(h) − 1 = tanh(h / 2), which is one fast call and never overflows.
+        factor = np.float32(0.5 if spread is None else 1)
+        eta, theta = factor * eta, factor * theta.astype(np.float32)
+        columns, shape = state.reshape(len(state), -1), (*state.shape[:2], 1)
+        while True:
+            if spread is None:
+                noise = _signed_uniform(rng, shape)
+            else:
+                noise = spread * rng.standard_normal(shape, np.float32)
+            for rows, ties in self.blocks:
+                conditional = (ties @ columns).reshape(-1, *state.shape[1:])
+                conditional *= theta
+                conditional += eta[rows]
+                if spread is None:
+                    np.greater(np.tanh(conditional, out=conditional), noise[rows], out=state[rows])
+                else:
+                    np.add(conditional, noise[rows], out=state[rows])
+                yield conditional
+
+    def _advance(self, updates: Iterator[Array], sweeps: int) -> None:
+        for _ in range(sweeps * len(self.blocks)):
+            next(updates)
 
     def draw(
         self,
@@ -87,7 +91,7 @@ class Sampler:
     ) -> Array:
         """The state after some sweeps: auto-Gaussian with a `spread`, and else auto-logistic."""
         state = self._arranged(start)
-        self._advance(state, self._arranged(eta), theta, rng, sweeps, spread)
+        self._advance(self._updates(state, self._arranged(eta), theta, rng, spread), sweeps)
         return state[self.place]
 
     def burn_in(
@@ -101,8 +105,9 @@ class Sampler:
         eta = self._arranged(eta)
         state = np.zeros((*eta.shape[:2], 2), np.float32)
         state[..., 1] = 1
+        updates = self._updates(state, eta, theta, rng, spread)
         for sweeps in range(1, MAX_BURN_IN + 1):
-            self._advance(state, eta, theta, rng, 1, spread)
+            self._advance(updates, 1)
             if np.abs(state[..., 1] - state[..., 0]).mean() <= _MET:
                 return sweeps
         return None
@@ -128,26 +133,27 @@ class Sampler:
         eta, sign, pull = self._arranged(eta), self._arranged(sign), self._arranged(pull)
         state = np.zeros_like(eta)
         state[:, 1::2] = 1
-        self._advance(state, eta, theta, rng, burn_in)
+        updates = self._updates(state, eta, theta, rng)
+        self._advance(updates, burn_in)
         # Measuring from the first state keeps the weights of a hub within range.
         first = state.copy()
         pulled = np.zeros_like(state)
         plain = np.zeros_like(state)
         weights, weighted = np.zeros((2, 2, *state.shape), np.float32)
-        with np.errstate(over="ignore"):
-            for sweep in range(sweeps):
-                for rows, ties, predictor in self._sweep(state, eta, theta, rng, None):
-                    np.subtract(state[rows], first[rows], out=pulled[rows])
-                    pulled[rows] *= pull[rows]
-                    weight = times(ties, pulled)
-                    weight *= sign[rows]
-                    np.exp(weight.clip(-40, 40, out=weight), out=weight)
-                    risk = np.exp(np.negative(predictor, out=predictor), out=predictor)
-                    risk += 1
-                    plain[rows] += np.reciprocal(risk, out=risk)
-                    half = 2 * sweep // sweeps
-                    weights[half, rows] += weight
-                    weighted[half, rows] += np.multiply(weight, risk, out=weight)
+        for sweep in range(sweeps):
+            half = 2 * sweep // sweeps
+            for rows, ties in self.blocks:
+                risk = next(updates)
+                risk += 1
+                risk /= 2
+                plain[rows] += risk
+                np.subtract(state[rows], first[rows], out=pulled[rows])
+                pulled[rows] *= pull[rows]
+                weight = times(ties, pulled)
+                weight *= sign[rows]
+                np.exp(weight.clip(-40, 40, out=weight), out=weight)
+                weights[half, rows] += weight
+                weighted[half, rows] += np.multiply(weight, risk, out=weight)
         odds_ratio = np.exp((sign * self._arranged(own)).clip(-40, 40))
 
         def switched(risk: Array) -> Array:
@@ -159,8 +165,10 @@ class Sampler:
         return (plain / sweeps)[self.place], unbiased[self.place]
 
 
-def _logistic_noise(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
-    noise = rng.random(shape, np.float32)
-    np.maximum(noise, np.float32(2**-25), out=noise)
-    noise /= 1 - noise
-    return np.log(noise, out=noise)
+def _signed_uniform(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    """Uniform from −1 to 1. Splitting raw 64-bit words is faster than `Generator.random`."""
+    size = math.prod(shape)
+    words = rng.bit_generator.random_raw(size // 2 + 1).view(np.int32)[:size]
+    noise = words.astype(np.float32).reshape(shape)
+    noise *= 2.0**-31
+    return noise

@@ -6,6 +6,7 @@ All shares, and all alternative coefficients, reuse the same random numbers.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,17 +14,17 @@ from numpy.polynomial.hermite_e import hermegauss
 from scipy.special import stdtrit
 
 from boundfit.arrays import Array
-from boundfit.bounds.intervals import satterthwaite
 from boundfit.estimation.parallel import run_tasks
 from boundfit.estimation.resampling import Inference
 from boundfit.interference.automodel import AutoModel, Fitted, Moments, Schedule
+from boundfit.interference.delta import DeltaMethod, Effect, Reach
 from boundfit.interference.people import People
 from boundfit.interference.policies import Effects, Policies
 from boundfit.interference.regression import Regression, mediated_line
 
 LEAST_CHAINS = 16
 # People times chains, for the estimate and for its slopes, which need less precision.
-_ESTIMATE_SIZE = 12_800
+_ESTIMATE_SIZE = 51_200
 _SLOPE_SIZE = 1_600
 # People times chains times alternatives in one task, which keeps memory near 200 MB.
 _TASK_SIZE = 2**21
@@ -90,49 +91,27 @@ class NetworkEstimator:
         estimate = by_chain.mean(axis=-1)
         noise = by_chain.std(axis=-1, ddof=1) / np.sqrt(self.chains)
         noise[noise < 1e-9 * np.abs(estimate)] = 0
-        error = reach = np.full_like(estimate, np.nan)
-        if self.intervals:
-            method = self._bootstrap if self.inference.n_boot else self._delta_method
-            error, df = method(policies, schedules)
-            reach = error * stdtrit(df, (1 + self.inference.conf_level) / 2)
+        effect = partial(self._alternatives, policies, schedules)
+        if not self.intervals:
+            reach = Reach(*np.full((3, *estimate.shape), np.nan))
+        elif self.inference.n_boot:
+            reach = self._bootstrap(effect)
+        else:
+            reach = DeltaMethod(self.auto, self.models[1:], effect).reach(self.inference.conf_level)
         most = 1 if self.models[bool(self.front_door)].variance is None else np.inf
         columns = {
             "estimate": estimate,
             "lower": estimate,
             "upper": estimate,
-            "conf_low": np.maximum(estimate - reach, -most),
-            "conf_high": np.minimum(estimate + reach, most),
-            "std_error": error,
+            "conf_low": np.maximum(estimate - reach.below, -most),
+            "conf_high": np.minimum(estimate + reach.above, most),
+            "std_error": reach.error,
             "simulation_error": noise,
         }
         method_name = "front_door" if self.front_door else "unconfounded"
         return Effects(means.mean(axis=-1), {method_name: columns})
 
-    def _delta_method(
-        self, policies: Policies, schedules: dict[float, Schedule | None]
-    ) -> tuple[Array, Array]:
-        """Standard errors and their degrees of freedom, from central differences."""
-        # A Gibbs chain is a step function of its coefficients, so it needs a whole standard error.
-        step = 1e-3 if self.auto.gaussian else 1.0
-        ends = np.cumsum([model.root.shape[1] for model in self.models])
-        # Turning each root so that only one direction moves θ spares Gaussian solves.
-        turn = np.eye(ends[-1])
-        turn[: ends[0], : ends[0]] = np.linalg.qr(self.auto.fitted.root[-1:].T, "complete")[0]
-        moves = np.split(step * np.hstack([turn, -turn]), ends[:-1])
-        coefficients = [
-            model.regression.coefficients + model.root @ move
-            for model, move in zip(self.models, moves, strict=True)
-        ]
-        coefficients[0][-1, np.arange(2 * ends[-1]) % ends[-1] > 0] = self.auto.theta
-        up, down = np.split(self._alternatives(policies, schedules, coefficients), 2, axis=-1)
-        slopes = np.split((up - down) / (2 * step) @ turn.T, ends[:-1], axis=-1)
-        variances = [(slope**2).sum(axis=-1) for slope in slopes]
-        dfs = [_variance_df(model, slope) for model, slope in zip(self.models, slopes, strict=True)]
-        return np.sqrt(sum(variances)), satterthwaite(variances, dfs)
-
-    def _bootstrap(
-        self, policies: Policies, schedules: dict[float, Schedule | None]
-    ) -> tuple[Array, Array]:
+    def _bootstrap(self, effect: Effect) -> Reach:
         """Refit the auto-model to simulated networks. Plain regressions get normal draws."""
         n_boot = self.inference.n_boot
         counts = _pieces(n_boot, _REFITS_IN_A_TASK)
@@ -152,8 +131,9 @@ class NetworkEstimator:
             + model.root @ rng.standard_normal((model.root.shape[1], n_boot))
             for model in self.models[1:]
         ]
-        replicates = self._alternatives(policies, schedules, [np.hstack(refits), *others])
-        return replicates.std(axis=-1, ddof=1), np.array(n_boot - 1.0)
+        error = effect([np.hstack(refits), *others]).std(axis=-1, ddof=1)
+        reach = error * stdtrit(n_boot - 1, (1 + self.inference.conf_level) / 2)
+        return Reach(error, reach, reach)
 
     def _refit(self, task: tuple[int, int]) -> Array:
         index, count = task
@@ -254,16 +234,6 @@ def _through_mediator(
             ]
         totals += [(chance * risk).mean(axis=0) for risk in risks]
     return totals
-
-
-def _variance_df(model: Fitted, slopes: Array) -> Array | float:
-    """How many people's squared residuals each effect's variance, in effect, rests on."""
-    if model.loadings is None:
-        return np.inf
-    flat = slopes.reshape(-1, slopes.shape[-1])
-    shares = (model.loadings @ (slope / max(np.abs(slope).max(), 1e-300)) for slope in flat)
-    counts = [(share @ share) ** 2 / (share**4).sum() if share.any() else 1 for share in shares]
-    return np.reshape(counts, slopes.shape[:-1])
 
 
 def _pieces(total: int, most: int) -> list[int]:
