@@ -173,8 +173,7 @@ def weigh(
     np.divide(others, own, out=odds, where=took & ~impossible)
     odds[impossible] = np.minimum(others[impossible], 1) / floor
 
-    # The lowest few propensities of an arm are themselves too rare to count as covering anybody.
-    gap = own < np.quantile(own[took], 0.002)
+    gap = own < own[took].min()
     unmatched = float(wanted @ gap / wanted.sum())
     if population.outside is not None:
         _require_target_within_study(study, weights, density_ratio, row)
@@ -182,7 +181,7 @@ def weigh(
         name = _most_different(study, np.bincount(row, wanted * gap, len(study.y)))
         raise NotEstimableError(
             f"The effect is not estimable (positivity fails): {unmatched:.0%} of the target is "
-            f"less likely to have {study.treatment.describe(level)} than almost anybody who had "
+            f"less likely to have {study.treatment.describe(level)} than anybody who had "
             f"it. They differ most in {name!r}. {_WAY_OUT}"
         )
     return Weighting(level, group, odds, float(people @ impossible), float(floor), unmatched)

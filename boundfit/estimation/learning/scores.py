@@ -23,7 +23,7 @@ from boundfit.estimation.censoring import CensoringWeights
 from boundfit.estimation.learning.crossfit import Predictions
 from boundfit.estimation.learning.positivity import Weighting
 from boundfit.estimation.resampling import Inference, resample
-from boundfit.estimation.small_samples import correction
+from boundfit.estimation.small_samples import correction, skewness
 from boundfit.estimation.study import Study
 from boundfit.estimation.tally import assign_bins, bin_count
 
@@ -108,6 +108,15 @@ class ScoreSums:
         return sums.T
 
 
+def _kept_positive(means: Array, knee: float) -> Array:
+    """Bend values below `knee` smoothly towards 0.
+
+    With few events a replicate's corrections can outweigh its predictions, and a ratio needs the
+    logarithm of every replicate.
+    """
+    return np.where(means < knee, knee**2 / (2 * knee - np.minimum(means, knee)), means)
+
+
 class _Cell:
     """One level in one subgroup.
 
@@ -181,29 +190,31 @@ class _Cell:
         total[: entries.sum()] += (scale * followed[row] * corrections)[entries]
         self.exact = (mass[None], fitted[None], total[None]) if bins > 1 else None
         score = self.direct[slots:].sum(axis=0) + followed * self.residual.sum(axis=0)
-        self.inflation, self.df = self._small_sample(score, size)
+        self.corrections = self._small_sample(score, size)
 
-    def _small_sample(self, score: Array, size: Array) -> tuple[float, float]:
+    def _small_sample(self, score: Array, size: Array) -> tuple[float, float, float]:
         sampling = self.study.rows.sampling
         weights, counts = sampling.row_weights, sampling.unit_counts
         influence = weights * (score - size * (weights @ score) / (weights @ size))
         leverage = weights * size / (weights @ size)
         if sampling.cluster is not None:
             influence, leverage = (np.bincount(sampling.cluster, v) for v in (influence, leverage))
-        return correction(influence / counts, leverage / counts, counts, sampling)
+        inflation, df = correction(influence / counts, leverage / counts, counts, sampling)
+        return inflation, df, skewness(influence / counts, counts)
 
     def estimate(self, sums: Array) -> ArmEstimate:
         """From (the estimate and then each replicate, mass then total, slots)."""
         shares = sums / sums[:, :1].sum(axis=-1, keepdims=True) + self.fixed
-        own = shares[:, 1, 0]
+        means = shares[:, 1].sum(axis=-1)
+        self._require_within_range(float(means[0]))
+        own = shares[:, 1, 0] + (_kept_positive(means, means[0] / 4) - means)
         mass, total = (np.ascontiguousarray(shares[:, part, 1:]) for part in (0, 1))
         binned, replicates = (
             Arm(own[rows], mass[rows], self.fitted[None], total[rows])
             for rows in (slice(1), slice(1, None))
         )
-        self._require_within_range(float(binned.standardised[0]))
         exact = binned if self.exact is None else Arm(binned.own, *self.exact)
-        return ArmEstimate(exact, binned, replicates, self.inflation, self.df)
+        return ArmEstimate(exact, binned, replicates, *self.corrections)
 
     def _require_within_range(self, mean: float) -> None:
         study = self.study

@@ -39,7 +39,8 @@ def standardise_learner(
     group = study_groups(study)
     check_support(study, group)
     censoring, sampling = censoring_weights(study), study.rows.sampling
-    covariates = study.rows.frame[list(study.covariates)]
+    # A copy holds the columns in one block, from which each fold is quicker to take.
+    covariates = study.rows.frame[list(study.covariates)].copy()
     rng = np.random.default_rng([inference.seed, 0, inference.stream])
     job = CrossFit(
         covariates=covariates,

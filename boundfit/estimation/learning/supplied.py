@@ -48,6 +48,8 @@ class Supplied:
         How `fit` takes weights, or None if it does not.
     config
         scikit-learn's settings, which other threads and processes do not inherit.
+    takes_turns
+        Whether two fits at once would disturb each other's random numbers.
     """
 
     estimator: Any
@@ -57,6 +59,7 @@ class Supplied:
     forms: tuple[Form, ...]
     weight_keyword: str | None
     config: dict[str, Any]
+    takes_turns: bool
 
     @classmethod
     def of(cls, given: Any, argument: str) -> "Supplied":
@@ -77,7 +80,9 @@ class Supplied:
             estimator, name = CalibratedClassifierCV(estimator, cv=3), f"calibrated {name}"
             keyword = keyword if keyword == "sample_weight" else None
         config = sklearn.get_config() | {"enable_metadata_routing": False}
-        return cls(estimator, argument, name, classifies, forms, keyword, config)
+        return cls(
+            estimator, argument, name, classifies, forms, keyword, config, _shares_generator(given)
+        )
 
     def fit_mean(self, sample: Sample, span: tuple[float, float], seed: int) -> Model:
         return self._fit(sample, seed, column=1)
@@ -117,9 +122,9 @@ class Supplied:
             return Constant(sample.y[0])
         y = sample.y.astype(int) if self.classifies else sample.y
         failures = []
+        lock = _GLOBAL_GENERATOR if self.takes_turns else nullcontext()
         for form in self.forms:
             estimator, features = _seeded(self.estimator, seed), form(sample.frame)
-            lock = _GLOBAL_GENERATOR if _shares_generator(estimator) else nullcontext()
             try:
                 with sklearn.config_context(**self.config), lock:
                     estimator.fit(features, y, **keywords)
@@ -232,7 +237,9 @@ def _forms(estimator: Any) -> tuple[Form, ...]:
 
 
 def _as_given(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.set_axis([str(name) for name in frame.columns], axis=1).reset_index(drop=True)
+    frame = frame.copy(deep=False)
+    frame.columns, frame.index = frame.columns.map(str), pd.RangeIndex(len(frame))
+    return frame
 
 
 def _as_text(frame: pd.DataFrame) -> pd.DataFrame:

@@ -1,3 +1,4 @@
+import causaldata
 import numpy as np
 import pandas as pd
 import pytest
@@ -33,7 +34,7 @@ def never_treated(where):
         (lambda d: d.x > 0.8, "x above 0.79"),
         (lambda d: d.z == 1, "z other than 0"),
         (lambda d: d.x.abs() < 0.4, "x between -0.4"),
-        (lambda d: (d.x > 0) == (d.z == 1), "less likely to have a = 1 than almost anybody"),
+        (lambda d: (d.x > 0) == (d.z == 1), "less likely to have a = 1 than anybody"),
     ],
 )
 def test_a_part_of_the_target_that_is_never_treated_is_named(where, message):
@@ -93,3 +94,14 @@ def test_outside_targets_that_the_study_cannot_stand_for():
     opposed = pd.DataFrame({"x": d.x, "u": -d.u})
     with pytest.raises(NotEstimableError, match="like nobody in the study"):
         fit(d, covariates=["x", "u"], target=opposed, propensity_learner="auto")
+
+
+@pytest.mark.filterwarnings("ignore:Overlap is poor")
+def test_a_few_alike_controls_among_many_are_enough_for_the_treated():
+    """LaLonde's trainees with survey controls; the randomised trial found about 1,800 dollars."""
+    trial = causaldata.nsw_mixtape.load_pandas().data
+    data = pd.concat([trial[trial.treat == 1], causaldata.cps_mixtape.load_pandas().data])
+    names = ["age", "educ", "black", "hisp", "marr", "nodegree", "re74", "re75"]
+    options = {"treatment": "treat", "outcome": "re78", "covariates": names, "target": "treated"}
+    found = row(fit(data, learner="auto", propensity_learner="auto", n_boot=200, **options))
+    assert found.estimate == pytest.approx(1800, abs=600)

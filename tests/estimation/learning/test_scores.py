@@ -160,3 +160,11 @@ def test_imputed_frames_that_disagree_widen_the_interval():
     ]
     pooled, single = (row(fit(data, n_boot=400)) for data in (frames, frames[0]))
     assert pooled.conf_high - pooled.conf_low > 2 * (single.conf_high - single.conf_low)
+
+
+def test_replicates_that_fall_below_zero_do_not_ruin_an_interval():
+    d = cohort(300).assign(y=lambda d: d.y.where(d.a == 0, 0))
+    d.loc[d.index[d.a == 1][:8], "y"] = 1
+    wrong = DummyRegressor(strategy="constant", constant=0.6)
+    found = row(fit(d, learner=wrong, n_boot=2000), term="mean")
+    assert 1e-3 < found.conf_low < found.estimate < found.conf_high < 0.4
