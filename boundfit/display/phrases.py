@@ -1,5 +1,8 @@
 """A result's question, data and assumption in words, for summaries, plots and reports."""
 
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from boundfit.bounds.assumption import Assumption
@@ -13,6 +16,7 @@ METHODS = {
     "signed": "signed",
     "two_phase": "two-phase",
 }
+POINT_METHODS = ("unconfounded", "two_phase")
 _TARGETS = {
     "all": "",
     "treated": " among the treated",
@@ -44,33 +48,70 @@ def event_phrase(name: str, event: Any, threshold: float | None, horizon: float 
     return name if horizon is None else f"{name} by time {horizon:g}"
 
 
+def outcome_name(about: Description) -> str:
+    """The outcome with its event, threshold and horizon."""
+    return event_phrase(about.outcome, about.event, about.threshold, about.horizon)
+
+
 def outcome_phrase(about: Description) -> str:
-    """ "the risk of death", with its event, threshold and horizon."""
-    event = event_phrase(about.outcome, about.event, about.threshold, about.horizon)
-    return f"the {measure(about)} of {event}"
+    return f"the {measure(about)} of {outcome_name(about)}"
+
+
+def target_phrase(about: Description) -> str:
+    """Whom the effect is for, with a leading space; empty for everybody."""
+    return _TARGETS[about.target]
+
+
+def value_text(value: Any) -> str:
+    """A level as it was typed, though a table's column may have made 20.0 of 20."""
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value:.0f}" if value.is_integer() else f"{value:.7g}"
 
 
 def level_phrase(about: Description, level: Any) -> str:
-    return f"({level})" if len(about.treatment) > 1 else str(level)
+    return f"({level})" if len(about.treatment) > 1 else value_text(level)
+
+
+def setting_phrase(about: Description, level: Any) -> str:
+    """A level with its treatment's name, which a joint level holds already."""
+    text = level_phrase(about, level)
+    return text if len(about.treatment) > 1 else f"{about.treatment[0]} = {text}"
 
 
 def contrast_phrase(about: Description, level: Any) -> str:
     return f"{level_phrase(about, level)} vs {level_phrase(about, about.levels[about.reference])}"
 
 
+def contrast_count(about: Description) -> int:
+    return len(about.groups) * (len(about.levels) - 1)
+
+
 def group_phrase(about: Description, group: tuple[Any, ...]) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in zip(about.by, group, strict=True))
+    pairs = zip(about.by, group, strict=True)
+    return ", ".join(f"{name} = {value_text(value)}" for name, value in pairs)
+
+
+def where(about: Description, row: Mapping[Any, Any]) -> str:
+    """A row's subgroup and its level or contrast, as far as there is more than one."""
+    parts = [group_phrase(about, tuple(row[name] for name in about.by))]
+    # A joint reference is long, and the question names it.
+    if row["term"] == "mean" or (len(about.treatment) > 1 and len(about.levels) > 2):
+        parts.append(setting_phrase(about, row["level"]))
+    elif len(about.levels) > 2:
+        parts.append(contrast_phrase(about, row["level"]))
+    return ", ".join(filter(None, parts))
 
 
 def question(about: Description) -> str:
     others = [level for index, level in enumerate(about.levels) if index != about.reference]
-    contrast = contrast_phrase(about, others[0] if len(others) == 1 else "each level")
+    contrast = contrast_phrase(about, others[0])
     if len(others) > 1:
         contrast = f"each level vs {level_phrase(about, about.levels[about.reference])}"
-    people = f", {about.people:,} people" if about.people else ""
+    people = f", in {about.people:,} people" if about.people else ""
     return (
         f"Effect of {' and '.join(about.treatment)} ({contrast}) on {outcome_phrase(about)}"
-        f"{_TARGETS[about.target]}{people}"
+        f"{target_phrase(about)}{people}"
     )
 
 
@@ -113,10 +154,81 @@ def assumed(about: Description, assumption: Assumption) -> str:
     return text
 
 
+def gamma_meaning(about: Description) -> str:
+    return (
+        f"Γ is the largest factor by which unmeasured confounders change the {measure(about)} "
+        "among people with the same treatment and covariates."
+    )
+
+
 def method_name(method: str, assumption: Assumption) -> str:
     """With κ the narrower bounds still hold, but are no longer the narrowest possible."""
     with_kappa = method == "sharp" and assumption.exposure_limit is not None
     return "with κ" if with_kappa else METHODS[method]
+
+
+def bounds_name(method: str, assumption: Assumption) -> str:
+    name = method_name(method, assumption)
+    return f"bounds {name}" if name.startswith("with") else f"{name} bounds"
+
+
+def narrowest(methods: Iterable[str]) -> str:
+    offered = set(methods)
+    return next(m for m in ("signed", "sharp", "corollary1", "unconfounded") if m in offered)
+
+
+def limits_phrase(assumption: Assumption) -> str:
+    """ "Γ = 2", with κ if there is one."""
+    limits = {"Γ": assumption.gamma, "κ": assumption.exposure_limit}
+    return " and ".join(f"{name} = {factor(value)}" for name, value in limits.items() if value)
+
+
+def tipping_clause(about: Description, assumption: Assumption, point: Mapping[Any, Any]) -> str:
+    """Where the bound and then the interval reach a ratio of 1, for one row of tipping points."""
+    bound = "the " + bounds_name(point["method"], assumption).replace("bounds", "bound")
+    gamma, limit = point["gamma"], point["gamma_conf"]
+    text = f"{bound} reaches a ratio of 1 at Γ = {factor(gamma)}"
+    if math.isinf(gamma):
+        text = f"no Γ takes {bound} to a ratio of 1"
+    name = f"its {percent(about.conf_level)} limit"
+    if math.isnan(limit):
+        return text
+    if limit == 1:
+        return f"{text}; the interval includes 1 even with no confounding"
+    if math.isinf(limit):
+        return f"{text}, nor {name}"
+    if math.isinf(gamma):
+        return f"{text}, but {name} gets there at Γ = {factor(limit)}"
+    return f"{text}, and {name} at Γ = {factor(limit)}"
+
+
+def span(low: float, high: float) -> str:
+    """Empty if the ends are NaN, as they are without a bootstrap."""
+    return "" if math.isnan(low) else f"{number(low)} to {number(high)}"
+
+
+def figures(row: Mapping[Any, Any]) -> str:
+    """A row's estimate or bounds, then its interval in brackets."""
+    point = row["method"] in POINT_METHODS
+    text = number(row["estimate"]) if point else span(row["lower"], row["upper"])
+    interval = span(row["conf_low"], row["conf_high"])
+    return f"{text} ({interval})" if interval else text
+
+
+def enumerated(names: Sequence[str], most: int = 30) -> str:
+    """ "a, b and c", cut short after `most`."""
+    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def wrapped(wrap: Callable[[str], str], text: str) -> str:
+    """Text wrapped by `wrap`, with no break inside "Γ = 2" or "1 vs 0"."""
+    glued = re.sub(" (=|vs) ", "\N{NO-BREAK SPACE}\\1\N{NO-BREAK SPACE}", text)
+    return wrap(glued).replace("\N{NO-BREAK SPACE}", " ")
+
+
+def uncapitalised(text: str) -> str:
+    return text[:1].lower() + text[1:]
 
 
 def percent(conf_level: float) -> str:

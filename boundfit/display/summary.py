@@ -10,13 +10,12 @@ import pandas as pd
 
 from boundfit.display import phrases
 from boundfit.display.text import WIDTH, number, paragraph, table
-from boundfit.results.bounded import NO_EFFECT, EffectBounds
+from boundfit.results.bounded import EffectBounds
 
 # With more contrasts than this, each gets one line of the narrowest method.
 _FEW_CONTRASTS = 2
 _MOST_LINES = 40
 _LONGEST_MODEL = 400
-_POINTS = ("unconfounded", "two_phase")
 _MEANINGS = {
     "corollary1": "Corollary 1 is VanderWeele and Tan's bound",
     "sharp": "sharp is the narrowest that Γ allows",
@@ -40,8 +39,12 @@ def summary(result: EffectBounds) -> str:
     parts = summarise(result)
     head = [paragraph(parts.title), *(paragraph(text, f"{label}:") for label, text in parts.facts)]
     rows = [row for block in parts.tables for row in [*_indented(block), []]]
-    blocks = ["\n".join(head), *map(paragraph, parts.lead), _fitted(rows[:-1])]
-    return "\n\n".join([*blocks, *map(paragraph, parts.closing)])
+    blocks = ["\n".join(head), *map(_prose, parts.lead), _fitted(rows[:-1])]
+    return "\n\n".join([*blocks, *map(_prose, parts.closing)])
+
+
+def _prose(text: str) -> str:
+    return phrases.wrapped(paragraph, text)
 
 
 def _indented(block: list[list[str]]) -> list[list[str]]:
@@ -94,20 +97,27 @@ def summarise(result: EffectBounds) -> Summary:
         ("Source", " ".join(assumption.statements)),
         *(("Note", note) for note in about.notes),
     ]
-    contrasts = len(about.groups) * (len(about.levels) - 1)
-    few = contrasts <= _FEW_CONTRASTS
+    few = phrases.contrast_count(about) <= _FEW_CONTRASTS
     tables = list(_full_tables(result, tidy) if few else _brief_tables(result, tidy))
-    tipping = list(_tipping_sentences(result)) if few or result.gamma is None else []
-    closing = [_legend(result, tidy, few)]
-    if result.gamma is not None:
-        closing.insert(0, " ".join([*_verdicts(result, tidy, few), *tipping]))
-    return Summary(
-        phrases.question(about),
-        [(label, text) for label, text in facts if text],
-        tipping if result.gamma is None else [],
-        tables,
-        closing,
-    )
+    if few:
+        notes = [legend(result, set(tidy["method"]))]
+    else:
+        notes = [f"{legend(result, {phrases.narrowest(tidy['method'])})} tidy() has every row."]
+    facts = [(label, text) for label, text in facts if text]
+    if result.gamma is None:
+        return Summary(
+            phrases.question(about), facts, list(_tipping_sentences(result)), tables, notes
+        )
+    return Summary(phrases.question(about), facts, [], tables, [conclusion(result), *notes])
+
+
+def conclusion(result: EffectBounds) -> str:
+    """What the bounds show, and what would overturn it."""
+    if result.gamma is None:
+        return " ".join(_tipping_sentences(result))
+    few = phrases.contrast_count(result.description) <= _FEW_CONTRASTS
+    tipping = _tipping_sentences(result) if few else ()
+    return " ".join([*verdicts(result, result.tidy(), few), *tipping])
 
 
 def _cells(result: EffectBounds, label: str, values: list[str]) -> list[str]:
@@ -123,30 +133,14 @@ def _header(result: EffectBounds, title: str) -> list[str]:
 
 
 def _line(result: EffectBounds, label: str, row: Any, estimate: bool = False) -> list[str]:
-    point = row["method"] in _POINTS
+    point = row["method"] in phrases.POINT_METHODS
     lower, upper = (math.nan, math.nan) if point else (row["lower"], row["upper"])
     centre = row["estimate"] if point or estimate else math.nan
     values = [row["conf_low"], lower, centre, upper, row["conf_high"]]
     return _cells(result, label, [number(value) for value in values])
 
 
-def _where(result: EffectBounds, row: Any, always_level: bool = False) -> str:
-    """The subgroup and the contrast of a row, where there is more than one."""
-    about = result.description
-    parts = [phrases.group_phrase(about, tuple(row[name] for name in about.by))]
-    if always_level:
-        parts.append(phrases.level_phrase(about, row["level"]))
-    elif len(about.levels) > 2:
-        parts.append(phrases.contrast_phrase(about, row["level"]))
-    return ", ".join(filter(None, parts))
-
-
-def _narrowest(tidy: pd.DataFrame) -> str:
-    methods = set(tidy["method"])
-    return next(m for m in ("signed", "sharp", "corollary1", "unconfounded") if m in methods)
-
-
-def _records(tidy: pd.DataFrame, term: str, method: str | None = None) -> list[Any]:
+def records(tidy: pd.DataFrame, term: str, method: str | None = None) -> list[Any]:
     chosen = tidy[(tidy["term"] == term) & ((tidy["method"] == method) | (method is None))]
     return chosen.to_dict("records")
 
@@ -154,9 +148,11 @@ def _records(tidy: pd.DataFrame, term: str, method: str | None = None) -> list[A
 def _full_tables(result: EffectBounds, tidy: pd.DataFrame) -> Iterator[list[list[str]]]:
     for term in ("ratio", "difference"):
         blocks: dict[str, list[list[str]]] = {}
-        for row in _records(tidy, term):
+        for row in records(tidy, term):
             label = phrases.method_name(row["method"], result.assumption)
-            blocks.setdefault(_where(result, row), []).append(_line(result, label, row))
+            blocks.setdefault(phrases.where(result.description, row), []).append(
+                _line(result, label, row)
+            )
         for where, lines in blocks.items():
             title = ", ".join(filter(None, [phrases.term_name(result.description, term), where]))
             yield [_header(result, title), *lines]
@@ -168,35 +164,40 @@ def _brief_tables(
     tidy: pd.DataFrame,
     terms: tuple[str, ...] = ("ratio", "difference", "mean"),
 ) -> Iterator[list[list[str]]]:
-    method = _narrowest(tidy)
+    method = phrases.narrowest(tidy["method"])
     for term in terms:
-        rows = _records(tidy, term, method)
+        rows = records(tidy, term, method)
+        if term != terms[0] and len(rows) > _MOST_LINES // 4:
+            return
         name = phrases.method_name(method, result.assumption)
         lines = [
-            _line(result, _where(result, row, term == "mean"), row, estimate=True)
+            _line(result, phrases.where(result.description, row), row, estimate=True)
             for row in rows[:_MOST_LINES]
         ]
         if len(rows) > _MOST_LINES:
             lines.append(_cells(result, f"and {len(rows) - _MOST_LINES:,} more", [""] * 5))
         yield [_header(result, f"{phrases.term_name(result.description, term)} ({name})"), *lines]
-        if len(rows) > _MOST_LINES // 4:
-            return
 
 
-def _verdicts(result: EffectBounds, tidy: pd.DataFrame, few: bool) -> Iterator[str]:
-    about, method = result.description, _narrowest(tidy)
-    rows, measure = _records(tidy, "ratio", method), phrases.measure(about)
+def verdicts(result: EffectBounds, tidy: pd.DataFrame, few: bool) -> Iterator[str]:
+    about, method = result.description, phrases.narrowest(tidy["method"])
+    rows, measure = records(tidy, "ratio", method), phrases.measure(about)
     if not few:
         ends = ("conf_low", "conf_high") if about.n_boot else ("lower", "upper")
         higher, lower = sum(r[ends[0]] > 1 for r in rows), sum(r[ends[1]] < 1 for r in rows)
+        counts = [
+            (higher, "show", f"a higher {measure}"),
+            (lower, "show", f"a lower {measure}"),
+            (len(rows) - higher - lower, "allow", f"both a lower and a higher {measure}"),
+        ]
+        found = [f"{n:,} {verb}{'s' * (n == 1)} {what}" for n, verb, what in counts if n]
         yield (
-            f"Under this assumption, {higher} of the {len(rows)} comparisons show a higher "
-            f"{measure}, {lower} a lower one, and {len(rows) - higher - lower} allow both"
-            + ("." if about.n_boot else ", before sampling error.")
+            f"Under this assumption, and {'with' if about.n_boot else 'before'} sampling error, "
+            f"of the {len(rows):,} comparisons {phrases.enumerated(found)}."
         )
         return
     for row in rows:
-        where = _where(result, row)
+        where = phrases.where(result.description, row)
         opening = f"For {where}, under this assumption" if where else "Under this assumption"
         if row["lower"] <= 1 <= row["upper"]:
             yield f"{opening} the data allow both a lower and a higher {measure}."
@@ -205,55 +206,41 @@ def _verdicts(result: EffectBounds, tidy: pd.DataFrame, few: bool) -> Iterator[s
         if about.n_boot:
             holds = not row["conf_low"] <= 1 <= row["conf_high"]
             caveat = (
-                ", even allowing for sampling error" if holds else ", but chance could explain that"
+                ", even allowing for sampling error"
+                if holds
+                else ", but the interval includes a ratio of 1"
             )
-        setting = phrases.level_phrase(about, row["level"])
-        if len(about.treatment) == 1:
-            setting = f"{about.treatment[0]} = {setting}"
+        setting = phrases.setting_phrase(about, row["level"])
         direction = "raises" if row["lower"] > 1 else "lowers"
         yield f"{opening} {setting} {direction} the {measure}{caveat}."
 
 
 def _tipping_sentences(result: EffectBounds) -> Iterator[str]:
     about = result.description
-    if len(about.groups) * (len(about.levels) - 1) > _MOST_LINES // 4:
+    if phrases.contrast_count(about) > _MOST_LINES // 4:
         yield "tipping_point() gives the Γ that would explain away each of these associations."
         return
     points = result.tipping_point(term="ratio")
-    method = "sharp" if "sharp" in result.methods else "corollary1"
-    for row in _records(points, "ratio", method):
-        where = _where(result, row)
-        bound = {"corollary1": "Corollary 1's bound", "sharp": "the sharp bound"}[method]
-        if result.assumption.exposure_limit is not None:
-            bound = "the bound with κ"
-        text = f"{bound} reaches a ratio of {NO_EFFECT['ratio']:g} {_at(row['gamma'])}"
-        if row["gamma_conf"] == 1:
-            text += "; the interval includes it even with no confounding"
-        elif about.n_boot:
-            text += f", and its {phrases.percent(about.conf_level)} limit {_at(row['gamma_conf'])}"
+    method = phrases.narrowest(result.methods)
+    for row in records(points, "ratio", method):
+        where = phrases.where(result.description, row)
+        text = phrases.tipping_clause(about, result.assumption, row)
         yield f"Tipping point{f' for {where}' if where else ''}: {text}."
 
 
-def _at(gamma: float) -> str:
-    return "at no Γ" if math.isinf(gamma) else f"at Γ = {phrases.factor(gamma)}"
-
-
-def _legend(result: EffectBounds, tidy: pd.DataFrame, few: bool) -> str:
+def legend(result: EffectBounds, shown: set[str]) -> str:
+    """What the columns and the `shown` methods mean."""
     about = result.description
     meanings = dict(_MEANINGS)
     if result.assumption.exposure_limit is not None:
         meanings["sharp"] = "'with κ' uses both limits"
-    shown = set(tidy["method"]) if few else {_narrowest(tidy)}
-    text = (
-        f"Γ is the largest factor by which unmeasured confounders change the "
-        f"{phrases.measure(about)} among people with the same treatment and covariates."
-    )
+    text = phrases.gamma_meaning(about)
     if result.gamma is not None:
         explained = "; ".join(meaning for name, meaning in meanings.items() if name in shown)
-        text = f"Lower and upper bound the effect: {explained}."
+        text = f"The effect lies within the bounds: {explained}."
     if about.n_boot:
         text += (
             f" The {phrases.percent(about.conf_level)} limits add sampling error "
             f"({about.n_boot:,} bootstrap replicates, seed {about.seed})."
         )
-    return text if few else f"{text} tidy() has every row."
+    return text

@@ -1,0 +1,151 @@
+"""Version 1 of the stored format: how each value is spelt in strict JSON.
+
+Files in this format must open in every later release. So fields are listed here by name, not read
+off the classes; a new field needs a default, and a change of meaning needs a new version.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from boundfit.arguments import is_number
+from boundfit.estimation.columns import plain
+
+FORMAT = "boundfit-result"
+VERSION = 1
+_SPELLINGS = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
+
+
+class DamagedError(Exception):
+    """A value is not what the format says that it is."""
+
+
+@dataclass(frozen=True)
+class Codec:
+    write: Callable[[Any], Any]
+    read: Callable[[Any], Any]
+
+
+def require(holds: object, expected: str, value: Any) -> Any:
+    if not holds:
+        raise DamagedError(f"expected {expected}, but found {value!r:.60}")
+    return value
+
+
+def _typed(kind: type, expected: str) -> Codec:
+    return Codec(kind, lambda value: require(type(value) is kind, expected, value))
+
+
+def one_of(*choices: Any) -> Codec:
+    return Codec(plain, lambda value: require(value in choices, f"one of {choices}", value))
+
+
+def optional(codec: Codec) -> Codec:
+    return Codec(
+        lambda value: None if value is None else codec.write(value),
+        lambda value: None if value is None else codec.read(value),
+    )
+
+
+def sequence(codec: Codec, length: int | None = None) -> Codec:
+    def read(values: Any) -> tuple[Any, ...]:
+        fits = isinstance(values, list) and length in (None, len(values))
+        expected = "a list" if length is None else f"a list of {length}"
+        return tuple(map(codec.read, require(fits, expected, values)))
+
+    return Codec(lambda values: [codec.write(value) for value in values], read)
+
+
+def mapping(codec: Codec) -> Codec:
+    return Codec(
+        lambda values: {str(key): codec.write(value) for key, value in values.items()},
+        lambda values: {key: codec.read(value) for key, value in _object(values).items()},
+    )
+
+
+def _object(value: Any) -> dict[str, Any]:
+    return require(isinstance(value, dict), "an object", value)
+
+
+def read_field(values: Any, name: str, codec: Codec) -> Any:
+    if name not in _object(values):
+        raise DamagedError(f"{name} is missing")
+    try:
+        return codec.read(values[name])
+    except DamagedError as error:
+        raise DamagedError(f"in {name}, {error}") from None
+
+
+def record(build: Callable[..., Any], **fields: Codec) -> Codec:
+    """An object's attributes. Keys that a later release has added are passed over."""
+    return Codec(
+        lambda value: {name: codec.write(getattr(value, name)) for name, codec in fields.items()},
+        lambda values: build(**{name: read_field(values, name, c) for name, c in fields.items()}),
+    )
+
+
+def table(columns: Mapping[Any, Codec]) -> Codec:
+    """A data frame, as the names of its columns and a list of values for each row."""
+    codecs = list(columns.values())
+
+    def write(frame: pd.DataFrame) -> dict[str, Any]:
+        rows = frame[list(columns)].itertuples(index=False, name=None)
+        return {
+            "columns": LABELS.write(columns),
+            "rows": [
+                [c.write(value) for c, value in zip(codecs, row, strict=True)] for row in rows
+            ],
+        }
+
+    def read(stored: Any) -> pd.DataFrame:
+        names = read_field(stored, "columns", LABELS)
+        require(names == tuple(columns), f"the columns {list(columns)}", names)
+        rows = read_field(stored, "rows", sequence(sequence(_AS_IT_IS, len(codecs))))
+        values = [[c.read(value) for c, value in zip(codecs, row, strict=True)] for row in rows]
+        return pd.DataFrame(require(values, "rows", values), columns=list(columns))
+
+    return Codec(write, read)
+
+
+def _write_number(value: float) -> float | str:
+    return float(value) if math.isfinite(value) else _SPELLINGS[str(float(value))]
+
+
+def _read_number(value: Any) -> float:
+    return float(require(is_number(value) or value in _SPELLINGS.values(), "a number", value))
+
+
+def _write_label(label: Any) -> Any:
+    """A level or a name. What JSON has no type for is an object with one key, which names it."""
+    label = plain(label)
+    if label is None or isinstance(label, bool | int | str):
+        return label
+    if isinstance(label, float):
+        return label if math.isfinite(label) else {"number": _write_number(label)}
+    if isinstance(label, tuple):
+        return {"tuple": LABELS.write(label)}
+    return str(label)
+
+
+def _read_label(stored: Any) -> Any:
+    if not isinstance(stored, dict):
+        return require(not isinstance(stored, list), "a label", stored)
+    match stored:
+        case {"number": value}:
+            return _read_number(value)
+        case {"tuple": values}:
+            return LABELS.read(values)
+    return require(False, "a label", stored)
+
+
+_AS_IT_IS = Codec(lambda value: value, lambda value: value)
+TEXT = _typed(str, "text")
+WHOLE = _typed(int, "a whole number")
+FLAG = _typed(bool, "true or false")
+NUMBER = Codec(_write_number, _read_number)
+LABEL = Codec(_write_label, _read_label)
+LABELS = sequence(LABEL)
+TEXTS = sequence(TEXT)
