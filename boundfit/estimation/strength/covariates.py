@@ -1,0 +1,58 @@
+"""The Γ of measured covariates: what it would be if they had been the unmeasured confounder."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from boundfit.errors import NotEstimableError
+from boundfit.estimation.outcome_model import censoring_weights
+from boundfit.estimation.strength.confounders import ArmCoding, products
+from boundfit.estimation.strength.extremes import spread
+from boundfit.estimation.strength.log_linear import LogLinear
+from boundfit.estimation.strength.profiles import columns_by_variable, formula_profiles
+from boundfit.estimation.study import Study
+
+
+class CovariateStrength:
+    """Called with some covariates, gives log Γ over the combinations of them that occur.
+
+    The study's own terms are refitted with a log link, and the covariates' terms may differ
+    between the arms.
+    """
+
+    def __init__(self, study: Study, family: Any) -> None:
+        self.study, self.family = study, family
+        self.matrices = study.formula.matrices(study.rows, study.treatment.settings[:1])
+        self.by_variable = columns_by_variable(study)
+        self.censoring = censoring_weights(study)
+        self.arms, self.levels = ArmCoding(study.treatment).for_rows(study.rows.frame)
+
+    def has_terms(self, name: Hashable) -> bool:
+        """False for a column that enters only through an offset."""
+        return len(self.by_variable[name]) > 0 or self.study.rows.frame[name].nunique() == 1
+
+    def __call__(self, names: Sequence[Hashable]) -> float:
+        study, observed = self.study, self.matrices.observed
+        values = study.rows.frame[list(names)].drop_duplicates()
+        if len(values) == 1:
+            return 0.0
+        profiles = formula_profiles(study, self.by_variable, values)
+        treated = np.concatenate([self.by_variable[name] for name in study.treatment.names])
+        shared = ~np.isin(profiles.columns, treated)
+        by_arm = products(observed[:, profiles.columns[shared]], self.arms)
+        compared = products(profiles.design[..., shared], self.levels[:, None, None, :])
+        design = np.hstack([observed, self.arms, by_arm])
+        added = design.shape[1] - by_arm.shape[1] + np.arange(by_arm.shape[1])
+        profiles = replace(
+            profiles,
+            columns=np.append(profiles.columns, added),
+            design=np.concatenate([profiles.design, compared], axis=-1),
+        )
+        model = LogLinear.fitted(
+            study, self.family, design, self.matrices.offset, [profiles], self.censoring
+        )
+        if cause := model.why_undetermined():
+            raise NotEstimableError(cause)
+        return float(spread(model.log_ratios()).max())

@@ -1,0 +1,132 @@
+"""From a study with partly observed confounders to their fitted, resampled log ratios."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from boundfit.errors import ConvergenceError, NotEstimableError, listed
+from boundfit.estimation.design import Formula
+from boundfit.estimation.outcome_model import censoring_weights
+from boundfit.estimation.resampling import Inference, resample
+from boundfit.estimation.strength.confounders import (
+    Confounder,
+    HidingConfounders,
+    WithConfounders,
+)
+from boundfit.estimation.strength.extremes import LOG_MAX, Ratios, spread
+from boundfit.estimation.strength.log_linear import LogLinear
+from boundfit.estimation.strength.measurement import Measurement, read_measurement
+from boundfit.estimation.strength.profiles import (
+    columns_by_variable,
+    default_profiles,
+    every_combination,
+    formula_profiles,
+)
+from boundfit.estimation.strength.subsample import SecondPhase, second_phase
+from boundfit.estimation.study import Study, default_formula
+
+
+@dataclass(frozen=True)
+class Strength:
+    """What one data set says of its confounders. `measured` is the study's second phase."""
+
+    measured: Study
+    measurement: Measurement
+    ratios: Ratios
+
+
+def estimate_strength(
+    study: Study, confounders: Sequence[Confounder], family: Any, inference: Inference
+) -> Strength:
+    """Replicates use the weights that `inference` gives any other estimator of this study."""
+    own_formula = study.formula.formula if isinstance(study.formula, HidingConfounders) else None
+    formula: Formula = study.formula
+    if own_formula is not None:
+        formula = default_formula(study.outcome.name, study.treatment, study.covariates, ())
+    base = formula.matrices(study.rows, study.treatment.settings)
+    measurement = read_measurement(study, base.observed)
+    sampling = SecondPhase.of(study.rows.sampling, measurement)
+    formula = own_formula or WithConfounders(study, base, measurement.rows, confounders)
+    measured = second_phase(study, sampling, formula)
+    model = _determined_model(measured, confounders, family)
+    changes = np.empty((len(model.fit.coefficients), 0))
+    if inference.n_boot:
+        refit = model.refitter()
+        changes = resample(lambda w: refit(sampling.thinned(w)), sampling.whole, inference).T
+    return Strength(measured, measurement, Ratios.of(model, changes, inference.conf_level))
+
+
+def _determined_model(study: Study, confounders: Sequence[Confounder], family: Any) -> LogLinear:
+    """The model of the measured rows, refused unless it gives a finite Γ and an honest error."""
+    cause = _absent_level(study, confounders)
+    if cause is None:
+        try:
+            model = _fit(study, confounders, family)
+        except ConvergenceError:
+            cause = "the log-linear model did not converge"
+        else:
+            cause = model.why_undetermined() or _lone_unit(model, confounders)
+            if cause is None and spread(model.log_ratios()).max() < LOG_MAX:
+                return model
+    by_arm = isinstance(study.formula, WithConfounders)
+    raise NotEstimableError(
+        f"Γ is not estimable from the {study.rows.people:,} people with "
+        f"{listed(study.confounders)} known: {cause or 'a fitted ratio is all but infinite'}. "
+        "Merge levels, use fewer terms, or state Γ with bounds=."
+        + by_arm
+        * " To assume one effect in every arm, name it in the formula of estimate_edge_bounds."
+    )
+
+
+def _fit(study: Study, confounders: Sequence[Confounder], family: Any) -> LogLinear:
+    matrices = study.formula.matrices(study.rows, study.treatment.settings[:1])
+    if isinstance(study.formula, WithConfounders):
+        profiles = default_profiles(study, confounders, len(matrices.names))
+    else:
+        grid = every_combination(study.rows.frame, confounders)
+        profiles = [formula_profiles(study, columns_by_variable(study), *grid)]
+    censoring = censoring_weights(study)
+    return LogLinear.fitted(study, family, matrices.observed, matrices.offset, profiles, censoring)
+
+
+def _absent_level(study: Study, confounders: Sequence[Confounder]) -> str | None:
+    if not study.y[study.known].any():
+        return (
+            f"nobody has {'the event' if study.outcome.kind == 'binary' else 'an outcome above 0'}"
+        )
+    if np.ptp(study.y[study.known]) == 0:
+        return f"{study.outcome.name!r} is the same for all of them"
+    for confounder in confounders:
+        column = study.rows.frame[confounder.name]
+        for value in () if confounder.continuous else confounder.values:
+            if not (column == value).any():
+                return f"nobody has {confounder.name} = {value}"
+    return None
+
+
+def _lone_unit(model: LogLinear, confounders: Sequence[Confounder]) -> str | None:
+    """A mean that one person or cluster decides would seem to have no sampling error."""
+    study = model.study
+    sampling, treatment = study.rows.sampling, study.treatment
+    groups = {"": study.known}
+    if isinstance(study.formula, WithConfounders) and not any(treatment.continuous):
+        groups = {
+            f"{treatment.describe(level)} and ": study.known & (study.arm == level)
+            for level in range(len(treatment.levels))
+        }
+    for confounder in confounders:
+        column = study.rows.frame[confounder.name]
+        cells = {f"{confounder.name} known": np.ones(len(column), dtype=bool)}
+        if not confounder.continuous:
+            cells = {
+                f"{confounder.name} = {v}": (column == v).to_numpy() for v in confounder.values
+            }
+        for where, group in groups.items():
+            for value, cell in cells.items():
+                if sampling.frequency @ (group & cell) == 1:
+                    return f"only one person has {where}{value}"
+                if sampling.cluster is not None and len(set(sampling.cluster[group & cell])) == 1:
+                    return f"only one cluster has people with {where}{value}"
+    return None

@@ -1,0 +1,203 @@
+"""The result of `estimate_edge_bounds`."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from boundfit.arguments import one_of
+from boundfit.arrays import Array
+from boundfit.bounds.assumption import Analysed, Assumption
+from boundfit.errors import GraphError, InputError, listed
+from boundfit.graph import Graph, as_graph
+from boundfit.results.edge_check import hidden_influence
+
+
+class Row(NamedTuple):
+    """One line of `EstimatedBounds.tidy`."""
+
+    term: str
+    level: object
+    estimate: float
+    conf_low: float
+    conf_high: float
+    highest: str | None = None
+    lowest: str | None = None
+
+
+class EveryPair(NamedTuple):
+    """The least and greatest ratio from any value of one confounder to any higher value."""
+
+    estimate: tuple[float, float]
+    limits: tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EstimatedBounds:
+    """How much some confounders change the mean outcome, estimated where they were measured.
+
+    Pass it as `bounds=` for the same outcome, and its uncertainty widens the intervals. It holds
+    no row of the data.
+
+    Attributes
+    ----------
+    gamma, conf_low, conf_high
+        The largest ratio of means between two values of the confounders, in any arm and at any
+        covariates; and its confidence limits.
+    lower, upper
+        Λ_L and Λ_H: the least and greatest ratio against `reference`. Their quotient exceeds
+        `gamma` if they come from different arms, and it is `gamma` that the bounds need.
+    reference
+        Each confounder's first level, or the low end of its range.
+    confounders, treatment, covariates
+        The columns' names.
+    outcome, binary
+        The outcome as analysed, and whether it is an event.
+    n, people
+        How many people have the confounders known, and how many there are in all.
+    model
+        The log-linear model's formula.
+    statements
+        What the estimate assumes, in plain sentences.
+    rows
+        The lines of `tidy`.
+    replicates
+        Γ in each bootstrap replicate, widened for small samples.
+    every_pair, edge_obstacle, lower_event
+        What `on_edge` needs: each confounder's bounds, any reason why they suit no edge, and
+        whether the event is the outcome's lower level.
+    n_boot, conf_level, seed
+        The inference's settings.
+    """
+
+    gamma: float
+    conf_low: float
+    conf_high: float
+    lower: float
+    upper: float
+    reference: str
+    confounders: tuple[str, ...]
+    treatment: tuple[str, ...]
+    covariates: tuple[str, ...]
+    outcome: Analysed
+    binary: bool
+    n: int
+    people: int
+    model: str
+    statements: tuple[str, ...]
+    rows: tuple[Row, ...]
+    replicates: Array
+    n_boot: int
+    conf_level: float
+    seed: int
+    every_pair: Mapping[str, EveryPair] = field(default_factory=dict)
+    edge_obstacle: str | None = None
+    lower_event: bool = False
+
+    def tidy(self) -> pd.DataFrame:
+        """The estimates with their confidence limits.
+
+        Returns
+        -------
+        DataFrame
+            `term` is "gamma", "lambda_low", "lambda_high", and then "gamma_in_arm" for each
+            treatment `level`; `estimate`, `conf_low` and `conf_high` follow. Within an arm,
+            `highest` and `lowest` are the confounders' values with the extreme means.
+        """
+        table = pd.DataFrame(self.rows)
+        return table.assign(level=pd.Series([row.level for row in self.rows], dtype=object))
+
+    def assumption(self, outcome: Analysed | None, n_boot: int, seed: int) -> Assumption:
+        """Γ in the form that `bounds=` takes, with replicates independent of the analysis's own.
+
+        Parameters
+        ----------
+        outcome
+            The outcome of that analysis, which must be the one that Γ was estimated for.
+        n_boot, seed
+            How many replicates it needs, and its seed.
+        """
+        if outcome is not None and outcome != self.outcome:
+            raise InputError(
+                f"This Γ was estimated for {describe_outcome(self.outcome)}, but the analysis is "
+                f"of {describe_outcome(outcome)}. A ratio for one outcome, event or threshold says "
+                "nothing of another, so estimate it again. If the two are the same, give their "
+                "columns the same name and coding."
+            )
+        if not n_boot:
+            return Assumption(self.gamma, "estimated", self.statements)
+        if not len(self.replicates):
+            raise InputError(
+                "This Γ was estimated with n_boot=0, so its uncertainty cannot reach the "
+                "intervals. Estimate it with replicates, or pass its .gamma to take it as known."
+            )
+        # Evenly spaced ranks keep the tail, and shuffling unties them from the analysis's weights.
+        ranks = (np.arange(n_boot) + 0.5) / n_boot
+        drawn = np.quantile(self.replicates, ranks, method="inverted_cdf")
+        shuffled = np.random.default_rng(seed).permutation(drawn)
+        carried = "Its uncertainty is in the intervals, as that of an independent study."
+        return Assumption(self.gamma, "estimated", (*self.statements, carried), shuffled)
+
+    def on_edge(self, graph: Graph | str, *, use: str = "limits") -> Graph:
+        """A copy of a graph with the estimate on each arrow from a confounder to the outcome.
+
+        An edge's bounds hold for every pair of levels and every threshold, given the outcome's
+        other parents. So this needs an outcome with two values, and a model that holds all its
+        parents and none of its descendants. Anything else is refused.
+
+        Parameters
+        ----------
+        graph
+            A graph, or its text, whose nodes have the columns' names. The arrows' old bounds
+            are replaced.
+        use
+            "limits" for the outer confidence limits, since a graph's bounds are taken as
+            certain; or "estimate" for the point estimates.
+        """
+        graph, head = as_graph(graph), str(self.outcome.column)
+        one_of(use, "use", ("limits", "estimate"))
+        if obstacle := self.edge_obstacle or self._graph_obstacle(graph, head):
+            raise GraphError(
+                f"This estimate cannot go on an edge, because {obstacle}. Pass it as bounds=."
+            )
+        for tail, pair in self.every_pair.items():
+            low, high = getattr(pair, use)
+            if math.isnan(low):
+                raise InputError(
+                    'With n_boot=0 there are no limits. Add replicates, or use="estimate".'
+                )
+            suffix = "_neg" if self.lower_event else ""
+            graph = graph.with_bounds(tail, head, **{f"lower{suffix}": low, f"upper{suffix}": high})
+        return graph
+
+    def _graph_obstacle(self, graph: Graph, head: str) -> str | None:
+        modelled = graph.resolve([*self.confounders, *self.treatment, *self.covariates], "column")
+        parents = graph.parents(graph.resolve(head, "outcome"))
+        if absent := [tail for tail in self.confounders if tail not in parents]:
+            return f"the graph has no arrow {absent[0]} -> {head}"
+        if omitted := [parent for parent in parents if parent not in modelled]:
+            return (
+                f"an edge's bounds hold given every parent, and the model lacks {listed(omitted)}"
+            )
+        if later := set(graph.descendants(head)).intersection(modelled):
+            return f"the model adjusts for {listed(sorted(later))}, which {head} affects"
+        return hidden_influence(graph, head)
+
+    def __repr__(self) -> str:
+        from boundfit.display.edge_bounds import summary
+
+        return summary(self)
+
+
+def describe_outcome(outcome: Analysed) -> str:
+    text = str(outcome.column)
+    if outcome.threshold is not None:
+        text += f" > {outcome.threshold:g}"
+    elif outcome.event is not None:
+        text += f" = {outcome.event}"
+    else:
+        text = f"the mean of {text}"
+    return text if outcome.horizon is None else f"{text} by time {outcome.horizon:g}"
