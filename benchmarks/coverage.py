@@ -1,7 +1,8 @@
 """How often the regression's 95% intervals cover the truth. Usage: coverage [runs] [name ...].
 
-Without confounding, the unconfounded interval is checked. "At the edge", an unmeasured confounder
-equals the treatment, so that the truth is exactly a sharp bound, whose interval is checked.
+Each data set is checked against three truths. With no confounding, it is the plain effect. If an
+unmeasured confounder with Γ = 2 equals the treatment, the same data arise, and the truth lies
+exactly at the lower or the upper edge of the sharp bounds.
 """
 
 import sys
@@ -17,7 +18,7 @@ from benchmarks.studies import print_header, print_row
 
 COVARIATES = [f"x{j}" for j in range(5)]
 SLOPES = np.array([0.4, -0.3, 0.2, 0.1, 0.0])
-TERMS = ("mean", "difference", "ratio")
+GAMMA = 2.0
 
 
 @dataclass(frozen=True)
@@ -26,15 +27,12 @@ class Scenario:
     rows: int
     clusters: int = 0
     by_cluster: bool = False
-    gamma: float = 1.0
-    edge: str = "lower"
 
     @property
     def name(self):
         where = "treated whole" if self.by_cluster else "treated within"
         clusters = f", {self.clusters} clusters {where}" if self.clusters else ""
-        edge = f", at the {self.edge} edge of Γ = {self.gamma:g}" if self.gamma > 1 else ""
-        return f"{self.outcome}, n = {self.rows:,}{clusters}{edge}"
+        return f"{self.outcome}, n = {self.rows:,}{clusters}"
 
     def mean(self, a, index):
         eta = 0.3 * a + index
@@ -69,10 +67,12 @@ class Scenario:
         rows = 2_000_000
         data, index = self.people(np.random.default_rng(0), rows, rows if self.clusters else 0)
         most = 1 if self.outcome in ("binary", "rare") else np.inf
-        pull = self.gamma if self.edge == "upper" else 1 / self.gamma
-        treated = np.minimum(self.mean(1, index) * np.where(data["a"], 1, pull), most).mean()
-        control = np.minimum(self.mean(0, index) / np.where(data["a"], pull, 1), most).mean()
-        return np.array([treated, treated - control, treated / control])
+        truths = []
+        for pull in (1, 1 / GAMMA, GAMMA):
+            treated = np.minimum(self.mean(1, index) * np.where(data["a"], 1, pull), most).mean()
+            control = np.minimum(self.mean(0, index) / np.where(data["a"], pull, 1), most).mean()
+            truths += [treated, treated - control, treated / control]
+        return np.array(truths)
 
     def limits(self, seed):
         fit = bf.confounding_bounds(
@@ -82,18 +82,13 @@ class Scenario:
             covariates=COVARIATES,
             family=self.outcome if self.outcome in ("gaussian", "gamma") else None,
             cluster="cluster" if self.clusters else None,
-            bounds=self.gamma,
+            bounds=GAMMA,
             n_boot=1000,
             seed=seed,
             n_jobs=1,
         )
-        return treated_limits(fit.tidy(), "sharp")
-
-
-def treated_limits(table, method):
-    """The limits of the treated mean, the difference and the ratio."""
-    rows = table[(table["method"] == method) & (table["level"] == 1)]
-    return rows[["conf_low", "conf_high"]].to_numpy()[: len(TERMS)]
+        treated = fit.tidy().query("level == 1").set_index("method")
+        return treated.loc[["unconfounded", "sharp", "sharp"], ["conf_low", "conf_high"]].to_numpy()
 
 
 def attempt(scenario, seed):
@@ -103,10 +98,11 @@ def attempt(scenario, seed):
         return None
 
 
-def report(scenarios, default_runs):
+def report(scenarios, default_runs, truths):
     runs = int(sys.argv[1]) if sys.argv[1:] else default_runs
     print(f"{runs:,} runs each; Monte Carlo error {100 * np.sqrt(0.0475 / runs):.2f} points\n")
-    print_header("scenario", *(f"{term}, %" for term in TERMS), "refused")
+    print("Each cell is the coverage, in %, of the treated mean / the difference / the ratio.\n")
+    print_header("scenario", *truths, "refused")
     for scenario in scenarios:
         if sys.argv[2:] and not any(word in scenario.name for word in sys.argv[2:]):
             continue
@@ -114,7 +110,8 @@ def report(scenarios, default_runs):
         limits = np.array([result for result in results if result is not None])
         truth = scenario.truth()
         covered = ((limits[..., 0] <= truth) & (truth <= limits[..., 1])).mean(axis=0)
-        print_row(scenario.name, *(f"{100 * share:.1f}" for share in covered), runs - len(limits))
+        cells = (" / ".join(f"{100 * c:.1f}" for c in three) for three in covered.reshape(-1, 3))
+        print_row(scenario.name, *cells, runs - len(limits))
 
 
 OUTCOMES = ("binary", "poisson", "gaussian", "gamma", "lognormal", "rare")
@@ -126,17 +123,7 @@ SCENARIOS = [
         for clusters in (15, 100)
         for whole in (False, True)
     ),
-    Scenario("binary", 200, gamma=2),
-    Scenario("binary", 2000, gamma=1.05),
-    Scenario("binary", 2000, gamma=2),
-    Scenario("rare", 2000, gamma=2),
-    Scenario("poisson", 200, gamma=2),
-    Scenario("lognormal", 200, gamma=2),
-    Scenario("binary", 200, gamma=2, edge="upper"),
-    Scenario("rare", 2000, gamma=2, edge="upper"),
-    Scenario("lognormal", 200, gamma=2, edge="upper"),
-    Scenario("binary", 1500, 15, True, gamma=2),
 ]
 
 if __name__ == "__main__":
-    report(SCENARIOS, 2000)
+    report(SCENARIOS, 2000, ["no confounding", "lower edge", "upper edge"])

@@ -120,4 +120,4 @@ class Feature:
 
 if __name__ == "__main__":
     names = "treated, untreated, outside frame, subgroup, joint, dose, survey, imputed, censored"
-    report([Feature(name) for name in names.split(", ")], 1000)
+    report([Feature(name) for name in names.split(", ")], 1000, ["coverage"])
