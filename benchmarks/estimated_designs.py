@@ -1,6 +1,6 @@
 """Bias and coverage of an estimated Γ, and of the two-phase estimate, under harder designs.
 
-Every design has a true Γ of 2 and a continuous covariate. The true risk ratio comes from two
+Every design has a true Γ of 2 and a continuous covariate. The true risk ratio comes from a
 million simulated people. Run as `python -m benchmarks.estimated_designs [runs] [word]`.
 """
 
@@ -19,6 +19,7 @@ from boundfit.analysis.partly_observed import estimate_edge_bounds
 from boundfit.errors import NotEstimableError
 
 PEOPLE, GAMMA, CLUSTERS = 2_000, 2.0, 20
+IDLE = [f"z{index}" for index in range(15)]
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Design:
             )
         else:
             d["y"] = (rng.random(count) < mean).astype(int)
+        d[IDLE] = rng.normal(size=(count, len(IDLE)))
         d["w"] = rng.choice([1.0, 3.0], count)
         return d, treated.mean() / base.mean()
 
@@ -81,12 +83,13 @@ DESIGNS = [
     ),
     Design("20 clusters", by_outcome, options={"cluster": "site"}),
     Design("strata and weights", by_outcome, options={"strata": "site", "weights": "w"}),
+    Design("16 covariates, random 20%", lambda d: 0.2, options={"covariates": ["x", *IDLE]}),
 ]
 
 
 def line(design: Design, runs: int, seed: int) -> str:
     rng = np.random.default_rng(seed)
-    ratio = design.people(rng, 2_000_000)[1]
+    ratio = design.people(rng, 1_000_000)[1]
     model = {"treatment": "a", "outcome": "y", "covariates": "x", "confounder": "u"}
     results = []
     for run in range(runs):

@@ -105,7 +105,8 @@ def _estimated(study: Study, design: Array, measured: Array) -> Measurement:
     if not uncertain.any():
         return Measurement(rows, np.ones(len(rows)), "estimated")
     terms = [design, np.log(sampling.weight), *map(study.rows.extras.get, ("offset", "time"))]
-    covariates = np.column_stack([term[uncertain] for term in terms if term is not None])
+    everybody = np.column_stack([term for term in terms if term is not None])
+    covariates = everybody[uncertain]
     rank = rank[uncertain, None]
     cells = _indicators(cell[uncertain])
     check_size(len(cells), 2 * covariates.shape[1] + band.max())
@@ -115,16 +116,46 @@ def _estimated(study: Study, design: Array, measured: Array) -> Measurement:
     eta = np.full(len(cell), np.inf)
     eta[uncertain] = fit.eta[: len(cells)]
 
-    beyond = eta < eta[rows].min()
+    beyond = np.zeros(len(cell), dtype=bool)
+    for code in np.unique(band[uncertain & measured]):
+        beyond |= _beyond_reach(study, everybody, eta, measured, band == code)
     share = float(weights @ beyond / weights.sum())
-    if share < _NOTABLE_SHARE or (people * rate) @ beyond < _EXPECTED_BUT_ABSENT:
-        beyond, share = np.zeros_like(beyond), 0.0
     directions = np.zeros((len(cell), fit.design.shape[1]), np.float32)
     directions[uncertain] = fit.design[: len(cells)]
     residual = (measured - FAMILIES["binomial"].mean(eta.copy())) / person
     members = _indicators(cell) * (uncertain & ~beyond)[:, None]
     update = _Update(rows, eta[rows], directions, residual, members, weights)
     return Measurement(rows, 1 + np.exp(-eta[rows]), "estimated", share, update)
+
+
+def _beyond_reach(
+    study: Study, covariates: Array, eta: Array, measured: Array, band: Array
+) -> Array:
+    """A band's rows that are less likely to be measured than any that was, if there are many.
+
+    Covariates at which nobody was measured do not bias Γ. Covariates at which only people with
+    some outcomes were measured do, and no weights can undo that, so they are refused.
+    """
+    people, weights = study.rows.sampling.frequency, study.rows.sampling.row_weights
+    beyond = band & (eta < eta[band & measured].min())
+    share = (people @ beyond) / (people @ band)
+    # A model with many terms finds an empty corner by chance.
+    least = _EXPECTED_BUT_ABSENT + covariates.shape[1]
+    if share < _NOTABLE_SHARE or share * (people @ (band & measured)) < least:
+        return np.zeros_like(band)
+    design = np.column_stack([np.ones(len(eta)), covariates])
+    transform = orthonormal_basis(design[band]).transform
+    score = design @ (transform @ (eta[band] @ design[band] @ transform / band.sum()))
+    peers = measured & (study.arm == study.arm[np.argmax(band)])
+    stranded = peers & (score < score[band & measured].min() - 1e-6)
+    if weights @ stranded > _NOTABLE_SHARE * (weights @ peers):
+        raise NotEstimableError(
+            f"Γ is not estimable: {listed(study.confounders)} is known for none of "
+            f"{int(people @ beyond):,} people with {_traits(study, beyond)}, though it is for "
+            "others with the same covariates and another outcome, and no weights can undo that. "
+            "Set it to missing wherever people with only some outcomes could be measured."
+        )
+    return beyond
 
 
 def _penalised_logistic(
@@ -199,7 +230,7 @@ def _outcome_bands(study: Study, measured: float) -> tuple[Array, Array]:
     return rank - 0.5, value if len(shares) <= count else (rank * count).astype(int)
 
 
-def _nobody_measured(study: Study, group: Array) -> NotEstimableError:
+def _traits(study: Study, group: Array) -> str:
     row, name = int(np.argmax(group)), study.outcome.name
     values = study.rows.frame[name][group]
     if not study.known[row]:
@@ -212,8 +243,12 @@ def _nobody_measured(study: Study, group: Array) -> NotEstimableError:
         traits = [f"{name} from {values.min():.4g} to {values.max():.4g}"]
     if study.arm[row] >= 0:
         traits.insert(0, study.treatment.describe(study.arm[row]))
+    return " and ".join(traits)
+
+
+def _nobody_measured(study: Study, group: Array) -> NotEstimableError:
     return NotEstimableError(
         f"Γ is not estimable: {listed(study.confounders)} is known for none of the "
-        f"{int(study.rows.sampling.frequency @ group):,} people with {' and '.join(traits)}, so "
+        f"{int(study.rows.sampling.frequency @ group):,} people with {_traits(study, group)}, so "
         "nobody can stand for them. Measure it in some of them, or state Γ with bounds=."
     )
