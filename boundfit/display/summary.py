@@ -191,10 +191,11 @@ def verdicts(result: EffectBounds, tidy: pd.DataFrame, few: bool) -> Iterator[st
             (len(rows) - higher - lower, "allow", f"both a lower and a higher {measure}"),
         ]
         found = [f"{n:,} {verb}{'s' * (n == 1)} {what}" for n, verb, what in counts if n]
-        yield (
-            f"Under this assumption, and {'with' if about.n_boot else 'before'} sampling error, "
-            f"of the {len(rows):,} comparisons {phrases.enumerated(found)}."
-        )
+        tally = f"of the {len(rows):,} comparisons {phrases.enumerated(found)}"
+        if len(found) == 1:
+            tally = "all " + found[0].replace(" ", " comparisons ", 1)
+        error = "allowing for" if about.n_boot else "before"
+        yield f"Under this assumption, and {error} sampling error, {tally}."
         return
     for row in rows:
         where = phrases.where(result.description, row)

@@ -47,6 +47,7 @@ def draw_sensitivity(data: PlotData, ax: Axes) -> None:
     ax.set_xlim(low, high)
     draw_marks(ax, data.tables["marks"])
     entries += [
+        (key(linewidth=1.6), "" if by_method else labels["bounds"]),
         (key(marker="o", linestyle=""), labels["tipping"]),
         (key(marker="o", linestyle="", markerfacecolor="white"), labels["tipping_conf"]),
         (Patch(color=GREY, alpha=_LIGHT, linewidth=0), labels["interval"]),
@@ -94,9 +95,11 @@ def draw_overlap(data: PlotData, ax: Axes) -> None:
         # Each bin goes up from the axis and back, in case empty bins were left out of the table.
         x = np.repeat(arm[["low", "high"]].to_numpy(), 2)
         y = np.outer(heights, [0, 1, 1, 0]).ravel()
-        ax.fill_between(x, y, color=colour, alpha=_DARK, linewidth=0)
+        # The other arms lie over one another, so they share the ink.
+        alpha = _DARK if arm["own"].any() else _DARK / (bins["series"].nunique() - 1) ** 2
+        ax.fill_between(x, y, color=colour, alpha=alpha, linewidth=0)
         ax.plot(x, y, color=colour, linestyle=dashes, linewidth=0.9)
-        entries.append((Patch(facecolor=(colour, _DARK), edgecolor=colour, linestyle=dashes), name))
+        entries.append((Patch(facecolor=(colour, alpha), edgecolor=colour, linestyle=dashes), name))
     ax.axhline(0, color=INK, linewidth=0.8)
     ax.set_xlim(0, bins["high"].max())
     ax.yaxis.set_major_formatter(lambda share, _: f"{100 * abs(share):.3g}%")

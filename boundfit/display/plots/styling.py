@@ -115,7 +115,7 @@ def draw_marks(ax: Axes, marks: pd.DataFrame) -> None:
         ax.annotate(
             shown(mark.label, 18),
             (mark.gamma, 1),
-            (spot, 1.04),
+            (spot, 1.06),
             xycoords=ax.get_xaxis_transform(),
             textcoords=ax.transAxes,
             arrowprops={
@@ -138,6 +138,8 @@ def draw_marks(ax: Axes, marks: pd.DataFrame) -> None:
 
 
 def _spread(spots: Any) -> Any:
-    """Ascending positions in [0, 1], pushed right until apart, and then left until inside."""
+    """Ascending positions in [0, 1], moved apart to both sides alike, but kept inside."""
     steps = _MARK_GAP * np.arange(len(spots))
-    return np.minimum(np.maximum.accumulate(spots - steps), 1 - steps[-1:]) + steps
+    rightwards = np.maximum.accumulate(spots - steps)
+    leftwards = np.minimum.accumulate((spots - steps)[::-1])[::-1]
+    return np.clip((rightwards + leftwards) / 2, 0, 1 - steps[-1:]) + steps

@@ -62,6 +62,15 @@ def test_the_bold_contour_passes_through_the_e_value():
     assert np.interp(7.263, gamma[order], kappa[order]) == pytest.approx(7.263, rel=0.02)
 
 
+def test_crowded_benchmarks_get_labels_that_are_apart_and_in_order():
+    result = fit("plain")
+    ax = result.plot("sensitivity", benchmarks=result.benchmark(times=np.linspace(1, 1.01, 6)))
+    spots = np.array([label.xyann[0] for label in ax.texts])
+    assert len(spots) == 7
+    assert np.diff(spots).min() > 0.05
+    assert 0 <= spots[0] < spots[-1] <= 1
+
+
 def test_it_draws_on_the_callers_axes_and_opens_no_other_figure():
     _, axes = pyplot.subplots(1, 2)
     assert PAPER.plot(ax=axes[1]) is axes[1]
