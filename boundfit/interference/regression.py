@@ -116,8 +116,8 @@ def fit_regression(
     limits = np.where(fit.active, 0, fit.limits(design))
     if np.isnan(limits).any():
         raise NotEstimableError(
-            f"The effects are not estimable: some people ({np.isnan(limits).sum():,}) have covariates "
-            f"unlike any of those whom the model of {of!r} is fitted to. Merge rare levels."
+            f"The effects are not estimable: some people ({np.isnan(limits).sum():,}) have "
+            f"covariates unlike any that the model of {of!r} is fitted to. Merge rare levels."
         )
     offset = np.where(limits == 0, 0, _CERTAIN * limits - design @ fit.coefficients)
     return Regression(of, fit, scale, people.background, offset, (*people.background_names, *terms))
