@@ -112,7 +112,7 @@ def line(design: Design, runs: int, seed: int) -> str:
     )
 
 
-def main(runs: int = 300, word: str = "") -> None:
+def main(runs: int = 200, word: str = "") -> None:
     print(
         f"{PEOPLE:,} people, {REPLICATES} replicates, {runs:,} runs a row (Monte Carlo error "
         f"{np.sqrt(0.95 * 0.05 / runs):.1%} at 95%). Each limit for Γ may miss 2.5% of the time.\n"

@@ -1,6 +1,5 @@
 """Γ from a confounder that was measured in some of the study's rows, or in another study."""
 
-import math
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boundfit.analysis.assembly import frames_of, read_studies
+from boundfit.analysis.assembly import frames_of, read_studies, share_replicates
 from boundfit.arguments import as_list
 from boundfit.bounds.assumption import Assumption
 from boundfit.errors import InputError, NotEstimableError, listed
@@ -71,8 +70,8 @@ def estimate_edge_bounds(
         A data frame, or a list of multiply imputed copies of one. Keep the rows where the
         confounder is missing: they show how the measured ones were chosen.
     confounder
-        One or more columns. Labels, and numbers with at most ten values, have an effect for each
-        value; other numbers have a log-linear one. The effects of several multiply.
+        One or more columns. Labels, and numbers with few values (ten if whole, else five), have an
+        effect for each value; other numbers have a log-linear one. The effects of several multiply.
     treatment
         The treatment's column, or several for a joint treatment.
     outcome
@@ -159,8 +158,7 @@ def estimate_edge_bounds(
     )
     request = _with_formula_read(require_frame(frames_of(data)[0]), request)
     studies = read_studies(data, request)
-    each = math.ceil(inference.n_boot / len(studies))
-    inferences = [replace(inference, n_boot=each, stream=index) for index in range(len(studies))]
+    inferences = share_replicates(inference, len(studies))
     confounders, strengths = _estimate(studies, request.family, confounder_range, inferences)
     return _result(studies[0], confounders, strengths, inference)
 

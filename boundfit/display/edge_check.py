@@ -54,6 +54,6 @@ def _sentence(finding: Finding) -> str:
     if finding.verdict == NOT_CHECKED:
         return f"{edge} is not checked: {finding.detail}."
     return (
-        f"{edge} breaks {finding.bound}={factor(finding.declared)}: the ratio of {finding.detail} "
-        f"is {number(finding.estimate)}."
+        f"{edge} breaks {finding.bound}={factor(finding.declared)}, with a ratio of "
+        f"{number(finding.estimate)} in {finding.detail}."
     )

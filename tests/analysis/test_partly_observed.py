@@ -84,6 +84,10 @@ class TestGamma:
         spelled = estimate_edge_bounds(d, **QUICK, formula="y ~ a*u", confounder_range=(0, 0.5))
         assert spelled.gamma == pytest.approx(ranged.gamma)
 
+    def test_many_fractions_are_a_measurement_even_if_few_occur(self):
+        d = cohort().assign(u=lambda d: d.site % 7 / 4)
+        assert "range, 0 to 1.5" in " ".join(estimate_edge_bounds(d, **QUICK).statements)
+
     def test_several_confounders_multiply_within_each_arm(self):
         d = table(lambda d: 0.1 * np.where(d.a, 2.0**d.u, 3.0**d.c * 0.8**d.u))
         options = {**QUICK, "confounder": ["u", "c"], "frequency": "n"}
@@ -165,10 +169,13 @@ class TestWhoWasMeasured:
             ]
             assert row(fit, "two_phase").estimate == pytest.approx(means[1] / means[0])
 
-    def test_nobody_of_an_outcome_is_refused(self):
-        d = cohort()
-        with pytest.raises(NotEstimableError, match=r"none of the .* with a = . and y = 0"):
-            confounding_bounds(d.assign(u=d.u.where(d.y == 1)), **POINT)
+    @pytest.mark.parametrize("known", [None, "p"])
+    def test_nobody_of_an_outcome_is_refused(self, known):
+        d = cohort().assign(p=0.5)
+        with pytest.raises(NotEstimableError, match=r"none of the .* with a = 1 and y = 0"):
+            confounding_bounds(
+                d.assign(u=d.u.where(d.y >= d.a)), **POINT, sampling_probability=known
+            )
 
     def test_nobody_in_the_middle_of_an_outcome_is_refused(self):
         d = cohort().assign(y=lambda d: np.exp(d.x))

@@ -18,8 +18,8 @@ from boundfit.estimation.study import Study
 from boundfit.estimation.variables import Treatment, natural_order
 
 MAX_LEVELS = 100
-# Numbers with up to this many values may be codes, so each value gets its own effect.
-_FEW_VALUES = 10
+# Numbers with so few values may be codes or scores, so each value gets its own effect.
+_FEW_WHOLE_NUMBERS, _FEW_FRACTIONS = 10, 5
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def _read(column: pd.Series, ends: tuple[float, float] | None) -> Confounder:
                 f"values run from {column.min():g} to {column.max():g}. Use the same units."
             )
         return Confounder(name, ends, continuous=True, range_given=True)
-    if numeric and count > _FEW_VALUES:
+    if numeric and count > (_FEW_FRACTIONS if (column % 1).any() else _FEW_WHOLE_NUMBERS):
         return Confounder(name, (float(column.min()), float(column.max())), continuous=True)
     if is_labels(column) and count > MAX_LEVELS:
         raise InputError(

@@ -1,6 +1,6 @@
 """From a study with partly observed confounders to their fitted, resampled log ratios."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,14 +70,21 @@ def _determined_model(study: Study, confounders: Sequence[Confounder], family: A
             cause = model.why_undetermined() or _lone_unit(model, confounders)
             if cause is None and spread(model.log_ratios()).max() < LOG_MAX:
                 return model
-    by_arm = isinstance(study.formula, WithConfounders)
     raise NotEstimableError(
         f"Γ is not estimable from the {study.rows.people:,} people with "
         f"{listed(study.confounders)} known: {cause or 'a fitted ratio is all but infinite'}. "
-        "Merge levels, use fewer terms, or state Γ with bounds=."
-        + by_arm
-        * " To assume one effect in every arm, name it in the formula of estimate_edge_bounds."
+        + " ".join(_ways_out(study, confounders))
     )
+
+
+def _ways_out(study: Study, confounders: Sequence[Confounder]) -> Iterator[str]:
+    yield "Merge levels, use fewer terms, or state Γ with bounds=."
+    if not isinstance(study.formula, WithConfounders):
+        return
+    for confounder in confounders:
+        if len(confounder.values) > 2 and study.rows.frame[confounder.name].dtype.kind == "f":
+            yield f"For a trend in {confounder.name!r}, give its confounder_range."
+    yield "For one effect in every arm, name the confounder in estimate_edge_bounds' formula."
 
 
 def _fit(study: Study, confounders: Sequence[Confounder], family: Any) -> LogLinear:

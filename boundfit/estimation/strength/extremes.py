@@ -89,7 +89,10 @@ class Ratios:
     @classmethod
     def of(cls, model: LogLinear, changes: Array, conf_level: float) -> "Ratios":
         estimates, fit = model.log_ratios(), model.fit
-        influence = GlmInfluence(fit, model.study.rows.sampling)
+        sampling = model.study.rows.sampling
+        influence = GlmInfluence(fit, sampling)
+        # Random weights already give a ratio of few events its long tail.
+        counted = model.study.outcome.kind == "binary" and sampling.cluster is None
         widening = []
         for arm, context in enumerate(spread(estimates).argmax(axis=1)):
             gradient = np.zeros(len(fit.coefficients))
@@ -98,7 +101,7 @@ class Ratios:
                 design = profiles.design[arm, context]
                 gradient[profiles.columns] += design[order[-1]] - design[order[0]]
             inflation, df = influence(gradient @ fit.transform)
-            widening.append(inflation * t_stretch(df, conf_level))
+            widening.append(inflation * t_stretch(sampling.df if counted else df, conf_level))
         return cls(model, estimates, changes, np.array(widening))
 
     def at_estimate(self, measure: Measure) -> Array:

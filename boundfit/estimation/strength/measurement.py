@@ -66,11 +66,12 @@ def read_measurement(study: Study, design: Array) -> Measurement:
             f"Γ is not estimable: no row has a value for all of {listed(study.confounders)}. "
             "If none was measured, state Γ with bounds=."
         )
+    cell, rate = _cells(study, measured)
     if SAMPLING_PROBABILITY in frame:
         return Measurement(rows, 1 / _known_probabilities(study, rows), "known")
     if measured.all():
         return Measurement(rows, np.ones(len(rows)), "complete")
-    return _estimated(study, design, measured)
+    return _estimated(study, design, measured, cell, rate)
 
 
 def _known_probabilities(study: Study, rows: Array) -> Array:
@@ -87,14 +88,22 @@ def _known_probabilities(study: Study, rows: Array) -> Array:
     return chance
 
 
-def _estimated(study: Study, design: Array, measured: Array) -> Measurement:
-    sampling = study.rows.sampling
-    people, weights = sampling.frequency, sampling.row_weights
+def _cells(study: Study, measured: Array) -> tuple[Array, Array]:
+    """Each row's combination of arm and event, and the share measured there, which is not 0."""
+    people = study.rows.sampling.frequency
     cell = _crossed(study.arm, study.known, study.y * (study.outcome.kind == "binary"))
     rate = (np.bincount(cell, people * measured) / np.bincount(cell, people))[cell]
     compared = (study.arm >= 0) | any(study.treatment.continuous)
     if (compared & (rate == 0)).any():
         raise _nobody_measured(study, cell == cell[np.argmax(compared & (rate == 0))])
+    return cell, rate
+
+
+def _estimated(
+    study: Study, design: Array, measured: Array, cell: Array, rate: Array
+) -> Measurement:
+    sampling = study.rows.sampling
+    people, weights = sampling.frequency, sampling.row_weights
     rank, band = _outcome_bands(study, float(people @ measured))
     band = _crossed(cell, band)
     expected = np.bincount(band, people * rate) * (np.bincount(band, measured) == 0)

@@ -12,9 +12,9 @@ from boundfit.estimation.study import Study
 from boundfit.graph.question import joined
 
 _WEIGHTING = {
-    "known": "They are weighted by their known probabilities of being measured.",
-    "estimated": "They are weighted by their chance of being measured, as estimated from the "
-    "outcome, treatment and covariates.",
+    "known": "Those people are weighted by their known chances of being measured.",
+    "estimated": "Those people are weighted by their chances of being measured, estimated from "
+    "the outcome, treatment and covariates.",
 }
 
 
@@ -34,9 +34,10 @@ def statements(
     adjusted = joined([*study.treatment.names, *study.covariates])
     sentences = [
         f"Γ = {_short(gamma[:1])}{limits} is estimated from {who} with {names} known, given "
-        f"{adjusted}. It covers no other confounder.",
+        f"{adjusted}.",
         _WEIGHTING.get(strength.measurement.basis),
         *_model_sentences(confounders, strength),
+        "This Γ covers no other confounder.",
     ]
     return [sentence for sentence in sentences if sentence]
 
