@@ -1,0 +1,130 @@
+% Written by tools/generate.py from the Python package. Do not edit.
+\name{confounding_bounds}
+\alias{confounding_bounds}
+\title{Bound a causal effect, given a limit on what unmeasured confounders do to the outcome}
+\description{
+Bound a causal effect, given a limit on what unmeasured confounders do to the outcome.
+
+It fits E(Y | a, c), averages the predictions at each treatment level, and applies VanderWeele and
+Tan's bounds and the sharp bounds, with bootstrap intervals.
+}
+\usage{
+confounding_bounds(
+  data,
+  treatment = NULL,
+  outcome = NULL,
+  covariates = NULL,
+  formula = NULL,
+  levels = NULL,
+  reference = NULL,
+  event = NULL,
+  threshold = NULL,
+  outcome_range = NULL,
+  time = NULL,
+  horizon = NULL,
+  bounds = NULL,
+  graph = NULL,
+  confounder = NULL,
+  sampling_probability = NULL,
+  confounder_range = NULL,
+  exposure_limit = NULL,
+  cross_check = FALSE,
+  family = NULL,
+  offset = NULL,
+  learner = NULL,
+  propensity_learner = NULL,
+  folds = NULL,
+  repeats = NULL,
+  weights = NULL,
+  frequency = NULL,
+  cluster = NULL,
+  strata = NULL,
+  target = "all",
+  by = NULL,
+  missing = "raise",
+  n_boot = 2000,
+  conf_level = 0.95,
+  seed = NULL,
+  n_jobs = NULL,
+  progress = NULL
+)
+}
+\arguments{
+\item{data}{A data frame, or a list of multiply imputed copies of one.}
+\item{treatment}{The treatment's column, or several for a joint treatment.}
+\item{outcome}{The outcome's column: binary, a count, or a nonnegative measurement.}
+\item{covariates}{The measured confounders' columns, which enter as main effects.}
+\item{formula}{The outcome model as for \verb{glm}, such as
+\verb{y ~ a * sex + splines::ns(age, 4)}, in place of \verb{outcome} and \verb{covariates}.}
+\item{levels}{The treatment's values to compare. A continuous treatment needs them. For a joint
+treatment, each is a vector in a list, or a row of a data frame.}
+\item{reference}{The level that the others are compared with. By default a factor's first level;
+otherwise the lowest value, or the one with a label such as "no", "control" or "placebo".}
+\item{event}{The outcome's value that counts as the event. By default, the second of a factor's two
+levels.}
+\item{threshold}{Analyse the event that the outcome is above this value.}
+\item{outcome_range}{The least and the most that a measured outcome could be, which caps the sharp
+bounds.}
+\item{time}{The column of follow-up times, for a right-censored outcome.}
+\item{horizon}{The time by which to give the risk.}
+\item{bounds}{\eqn{\Gamma}{Γ}, the largest factor by which unmeasured confounders can change the
+mean outcome; a pair (\eqn{\Lambda}{Λ}_L, \eqn{\Lambda}{Λ}_H), whose ratio is \eqn{\Gamma}{Γ}; or
+the result of \verb{elicit} or \verb{estimate_edge_bounds}. With no \verb{bounds}, \verb{graph} or
+\verb{confounder}, the summary gives the \eqn{\Gamma}{Γ} that would tip the result.}
+\item{graph}{A causal graph with bounded edges, or its dagitty text, from which \eqn{\Gamma}{Γ} is
+read.}
+\item{confounder}{One or more columns that are known for only some rows, from which \eqn{\Gamma}{Γ}
+is estimated.}
+\item{sampling_probability}{The column of each row's known probability of having \verb{confounder}
+measured. By default it is estimated from the outcome, the treatment and the covariates.}
+\item{confounder_range}{The range over which a continuous \verb{confounder} is taken to vary, or a
+named list from each to its range. By default, the observed range.}
+\item{exposure_limit}{\eqn{\kappa}{κ}: the largest factor by which any level of the confounder is
+commoner in one arm than in another. It narrows the sharp bounds.}
+\item{cross_check}{Have R's dagitty check the graph and the adjustment set.}
+\item{family}{"binomial", "poisson", "gaussian", "gamma" or a family such as Gamma(link = log). By
+default logistic for an event or a bounded outcome, and otherwise quasi-Poisson, which has a log
+link.}
+\item{offset}{A column that is added to the linear predictor, such as log follow-up time.}
+\item{learner}{In place of a regression, a learner for the outcome: "auto", "linear", "lasso",
+"forest" or "boosting".}
+\item{propensity_learner}{The learner for the treatment, by the same names. By default "auto".}
+\item{folds}{The number of cross-fitting folds for a learner, or a column that gives each row's
+fold.}
+\item{repeats}{How many times a learner's cross-fitting is repeated on a new split. By default more
+than once only for small data.}
+\item{weights}{The column of sampling weights.}
+\item{frequency}{The column that says how many identical people each row stands for.}
+\item{cluster}{The column of clusters, which are resampled whole.}
+\item{strata}{The column of survey strata.}
+\item{target}{Whom the effect is for: "all", "treated", "untreated", or a frame of covariates.}
+\item{by}{One or more columns whose subgroups each get their own effect.}
+\item{missing}{"raise" to refuse missing values in the columns used, or "drop" to leave those rows
+out.}
+\item{n_boot}{The number of bootstrap replicates; 0 gives no intervals.}
+\item{conf_level}{The confidence level.}
+\item{seed}{The random seed. If it is NULL, one is drawn from R's generator, so \verb{set.seed()}
+repeats a run.}
+\item{n_jobs}{The number of cores; it never changes the numbers. By default large jobs use several.}
+\item{progress}{Whether to show a progress bar. By default, after two seconds in a terminal or
+notebook.}
+}
+\value{
+It prints a summary, and has \verb{tidy}, \verb{sensitivity}, \verb{tipping_point},
+\verb{benchmark}, \verb{plot}, \verb{report} and \verb{to_json}.
+}
+\seealso{
+\link{boundfit-package} for data, formulas and errors; \link{results}.
+}
+\examples{
+\dontshow{if (boundfit_available()) withAutoprint(\{ # examplesIf}
+children <- simulate_antihistamine()
+fit <- confounding_bounds(
+  children,
+  treatment = "antihistamine", formula = asthma ~ antihistamine * sex, bounds = c(1, 2), seed = 1
+)
+fit
+tidy(fit)
+plot(fit)
+\dontshow{\}) # examplesIf}
+}

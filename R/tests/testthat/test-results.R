@@ -1,0 +1,91 @@
+fit <- confounding_bounds(study, "a", formula = y ~ a + age, bounds = 1.5, n_boot = 100, seed = 1)
+
+test_that("results have R's usual methods", {
+  table <- tidy(fit)
+  expect_identical(class(table), "data.frame")
+  expect_identical(as.data.frame(fit), table)
+  expect_output(print(summary(fit)), "Risk ratio.*conf_high")
+  expect_identical(glance(fit)[c("gamma", "n")], data.frame(gamma = 1.5, n = 600L))
+  expect_identical(unname(confint(fit)), cbind(table$conf_low, table$conf_high))
+  expect_named(confint(fit, "sharp ratio 1")[1, ], c("2.5 %", "97.5 %"))
+  expect_identical(nrow(confint(fit, "ratio")), 3L)
+  expect_refused(confint(fit, level = 0.9), "refit")
+  expect_refused(confint(fit, "odds"), "no row")
+  expect_refused(tidy(fit, exponentiate = TRUE), "exponentiate")
+})
+
+test_that("follow-up calls work on a saved result, or say to refit", {
+  saved <- unserialize(serialize(fit, NULL))
+  expect_identical(sensitivity(saved, 1.5)[names(tidy(fit))], tidy(fit))
+  expect_identical(benchmark(saved), benchmark(fit))
+  attr(saved, "boundfit")$state$pickle <- as.raw(1:9)
+  expect_refused(tipping_point(saved), "refit")
+  attr(saved, "boundfit")$state$version <- "0.0.1"
+  expect_refused(tipping_point(saved), "made by boundfit 0.0.1")
+})
+
+test_that("set.seed() repeats a run", {
+  run <- function() tidy(confounding_bounds(study, "a", "y", n_boot = 50))
+  set.seed(3)
+  first <- run()
+  expect_false(identical(run(), first))
+  set.seed(3)
+  expect_identical(run(), first)
+})
+
+test_that("errors are classed, in R's spelling, and name the user's call", {
+  error <- expect_refused(confounding_bounds(study, "a", "y", bounds = c(1.2, 2)), "bounds=c(1, 2)")
+  expect_identical(conditionCall(error), quote(confounding_bounds()))
+  expect_refused(quick(outcome = "y", progress = NA), "TRUE, FALSE or NULL, not NA")
+  expect_refused(quick(outcome = "y", treatment = "weight"), "use factor()")
+  expect_refused(estimate_effect(study, "a -> y", treatment = "a"), "treatment=list('a' = 1)")
+  expect_refused(parse_graph("A -> B -> A"), "cycle", "boundfit_graph_error")
+  treated <- study[study$a == 1, ]
+  expect_refused(quick(treated, outcome = "y"), "every", "boundfit_not_estimable_error")
+  expect_refused(confounding_bounds(study, "a", "y", weights = years), "weights = \"years\"")
+  expect_refused(e_value(), "estimate= is needed")
+  expect_refused(quick(as.matrix(study), outcome = "y"), "must be a data frame")
+  expect_refused(quick(outcome = "y", learner = glm), "Choose one by name")
+  expect_refused(means(fit), "boundfit_interference_effects")
+})
+
+test_that("warnings from Python and from a formula are R warnings", {
+  noisy <- function(x) {
+    warning("a remark")
+    x
+  }
+  expect_warning(quick(formula = y ~ a + noisy(age)), "a remark", class = "boundfit_warning")
+  thin <- data.frame(C = rep(0:1, c(40, 3)), A = c(rep(0:1, 20), 0, 0, 1))
+  thin$Y <- rep_len(c(0, 1, 1), 43)
+  expect_warning(
+    estimate_effect(thin, "A <- C -> Y; A -> Y", c(A = 1), "Y", n_boot = 50),
+    "too narrow",
+    class = "boundfit_warning"
+  )
+})
+
+test_that("results are arguments of other calls", {
+  opinions <- elicit(experts = list(first = elicit(risk_ratio = 1.8), second = 1.4))
+  expect_identical(quick(outcome = "y", bounds = opinions)$gamma, 1.8)
+  expect_identical(elicit(confounders = c(smoking = 2, poverty = 1.5))$gamma, 3)
+})
+
+test_that("every picture is a ggplot that draws on a pdf device", {
+  learned <- confounding_bounds(study, "a", "y", "age", learner = "linear", n_boot = 50)
+  expect_identical(nrow(tidy(diagnostics(learned))), 2L)
+  dose <- confounding_bounds(study, "age", "y", levels = 3:6 * 10, bounds = 1.2, n_boot = 50)
+  households <- transform(study, house = rep(1:200, 3))
+  pictures <- list(
+    plot(fit), plot(fit, "sensitivity"), ggplot2::autoplot(fit, "contour", term = "difference"),
+    plot(learned, "overlap"), plot(dose, term = "ratio"), plot(quick(outcome = "y", bounds = 2)),
+    plot(estimate_effect(study, "a -> y", c(a = 1), "y", n_boot = 50)),
+    plot(interference_effects(households, "a", "y", group = "house", bounds = 1.1, n_boot = 50)),
+    plot(parse_graph("U [latent]; U -> Y [upper=2]; A <-> Y"))
+  )
+  grDevices::pdf(NULL)
+  on.exit(grDevices::dev.off())
+  for (picture in pictures) expect_no_warning(print(picture))
+  ratios <- tidy(fit)[tidy(fit)$term == "ratio", ]
+  expect_equal(10^ggplot2::layer_data(pictures[[1]], 2)$xmax, ratios$conf_high)
+  expect_refused(plot(fit, colour = "red"), "ggplot2 layers")
+})

@@ -1,0 +1,99 @@
+"""The one door for calls from R, through either reticulate or rpy2.
+
+Errors, warnings and interrupts go back as data, for R to raise as its own conditions: neither
+bridge carries them across faithfully.
+"""
+
+import inspect
+import warnings
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from boundfit.errors import BoundfitError, BoundfitWarning, InputError, listed
+from boundfit.graph import Graph, as_graph
+from boundfit.rbridge import catalogue
+from boundfit.rbridge.arguments import Reader
+from boundfit.rbridge.pictures import picture
+from boundfit.rbridge.results import describe
+from boundfit.rbridge.session import CALLER, Callback
+from boundfit.rbridge.spelling import in_r
+from boundfit.rbridge.wire import Message, pack, simple, unpack
+from boundfit.results.confounding import ConfoundingBounds
+from boundfit.results.interference import InterferenceEffects
+
+
+def dispatch(message: Message, callback: Callback) -> list[bytearray]:
+    """Answer one call. `callback` takes questions back to R while it runs."""
+    reader = Reader("")
+    token = CALLER.set(callback)
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", BoundfitWarning)
+            request = unpack(message)
+            reader.call = simple(request["call"])
+            value = _call(reader, request["object"], request["arguments"] or {})
+            reply = {"value": value, "warnings": _texts(caught, reader)}
+            return pack(reply, partial(describe, own_words=reader.own_words))
+    except KeyboardInterrupt:
+        return pack({"interrupted": True})
+    except BoundfitError as error:
+        classes = catalogue.r_classes(type(error))
+        return pack({"error": in_r(str(error), reader.own_words), "classes": classes})
+    # An exception that escaped would reach R as a traceback, or through rpy2 as NA.
+    except Exception as error:
+        text = f"boundfit failed unexpectedly, with {type(error).__name__}: {error}"
+        return pack({"error": text, "classes": ("boundfit_internal_error", "boundfit_error")})
+    finally:
+        CALLER.reset(token)
+
+
+def _texts(caught: list[warnings.WarningMessage], reader: Reader) -> Iterator[str]:
+    """Lazy, so that it also has the warnings from describing the value, which is written first."""
+    yield from dict.fromkeys(in_r(str(warning.message), reader.own_words) for warning in caught)
+
+
+def _call(reader: Reader, owner: Any, given: dict[str, Any]) -> Any:
+    name = reader.call
+    if name in catalogue.functions():
+        function = catalogue.functions()[name]
+        return _with_empty_lists(function(**reader.arguments(given, function)), function)
+    item = reader.value(owner)
+    if name == "picture":
+        return picture(item, reader.own_words, **reader.arguments(given, picture))
+    if name == "coefficients":
+        return _coefficients(item)
+    if name == "diagnostics":
+        return _diagnostics(item)
+    owners = catalogue.methods()[name]
+    if Graph in owners and not isinstance(item, tuple(owners)):
+        item = as_graph(item)
+    if not (isinstance(item, catalogue.OWNERS) and hasattr(item, name)):
+        kinds = " or ".join(map(catalogue.r_class, owners))
+        raise InputError(f"{catalogue.r_name(name)} needs a result of class {kinds}.")
+    method = getattr(item, name)
+    if others := given.keys() - inspect.signature(method).parameters.keys():
+        raise InputError(f"For this result, {name} does not take {listed(sorted(others))}.")
+    return _with_empty_lists(method(**reader.arguments(given, method)), method)
+
+
+def _with_empty_lists(value: Any, function: Any) -> Any:
+    """No sets at all is `list()`, and not the `character()` of one empty set."""
+    sets = str(inspect.signature(function).return_annotation).startswith("tuple[tuple")
+    return list(value) if sets else value
+
+
+def _coefficients(item: Any) -> pd.DataFrame:
+    if isinstance(item, InterferenceEffects):
+        return item.coefficients()
+    if not (isinstance(item, ConfoundingBounds) and hasattr(item.model, "params")):
+        raise InputError("Only one regression, fitted to one data frame, has coefficients.")
+    return pd.DataFrame({"term": item.model.params.index, "estimate": item.model.params.to_numpy()})
+
+
+def _diagnostics(item: Any) -> Any:
+    if not hasattr(type(item), "diagnostics"):
+        raise InputError("diagnostics needs a result of confounding_bounds.")
+    return item.diagnostics

@@ -1,0 +1,115 @@
+"""An R session inside Python, through rpy2, running the R package's own sources."""
+
+import atexit
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from boundfit.errors import BoundfitError
+from boundfit.rbridge.session import CALLER, Callback
+from boundfit.rbridge.wire import Message
+
+_HOW_TO_INSTALL = (
+    "The easiest way to get them all is\n"
+    "    conda install -c conda-forge r-base r-dagitty r-generics r-ggplot2 r-jsonlite rpy2\n"
+    "With an R of your own, run\n"
+    "    python -m pip install rpy2\n"
+    '    Rscript -e \'install.packages(c("dagitty", "generics", "ggplot2", "jsonlite"))\''
+)
+# Sourced rather than loaded, since reticulate must never start inside rpy2: Python hangs at exit.
+_LOAD = """function(root) {
+  package <- new.env(parent = baseenv())
+  for (file in list.files(file.path(root, "R"), full.names = TRUE)) {
+    eval(parse(file, encoding = "UTF-8", keep.source = FALSE), package)
+  }
+  package
+}"""
+
+
+class RUnavailableError(BoundfitError):
+    """R, rpy2 or an R package is not installed."""
+
+
+def expose() -> None:
+    """Attach boundfit's R functions to the R session that rpy2 embeds.
+
+    They are those of the R package, which need not be installed, and they call this Python.
+
+    Examples
+    --------
+    >>> expose()  # doctest: +SKIP
+    >>> from rpy2 import robjects  # doctest: +SKIP
+    >>> robjects.r("print(e_value(1.8))")  # doctest: +SKIP
+    """
+    _require("generics")
+    _package()["attach_embedded"](_package(), str(r_sources()), _door())
+
+
+def callback() -> Callback:
+    """The way to R: back to the caller if the call came from R, or else to the embedded session."""
+    return CALLER.get() or _as_callback(_package()["answer_python"])
+
+
+def r_sources() -> Path:
+    """The R package's folder. A checkout's comes first: an editable install's copy goes stale."""
+    here = Path(__file__).resolve().parent
+    checkout = here.parents[1] / "R"
+    return checkout if (checkout / "R" / "wire.R").is_file() else here / "R"
+
+
+@cache
+def _r() -> Any:
+    try:
+        from rpy2 import rinterface
+
+        rinterface.initr()
+    # Without R, rpy2 fails in several ways, depending on how far it gets.
+    except (ImportError, OSError, RuntimeError, ValueError) as error:
+        raise RUnavailableError(
+            f"This needs R and rpy2, which could not be started ({error}). {_HOW_TO_INSTALL}"
+        ) from None
+    return rinterface
+
+
+def _require(package: str) -> None:
+    if not _r().baseenv["requireNamespace"](package, quietly=True)[0]:
+        raise RUnavailableError(f"This needs the R package {package}. {_HOW_TO_INSTALL}")
+
+
+@cache
+def _package() -> Any:
+    _require("jsonlite")
+    return _r().evalr(_LOAD, envir=_r().baseenv)(str(r_sources()))
+
+
+def _to_r(message: Message) -> Any:
+    return _r().ListSexpVector([_r().ByteSexpVector(blob) for blob in message])
+
+
+def _from_r(message: Any) -> Message:
+    # Copied, since R frees its memory when the call ends.
+    return [bytearray(np.asarray(blob)) for blob in message]
+
+
+def _as_callback(function: Any) -> Callback:
+    return lambda message: _from_r(function(_to_r(message)))
+
+
+@cache
+def _door() -> Any:
+    """The function that R calls. The cache holds it, since R would abort if it were collected."""
+    from boundfit.rbridge.dispatch import dispatch
+
+    def door(message: Any, answer: Any) -> Any:
+        return _to_r(dispatch(_from_r(message), _as_callback(answer)))
+
+    atexit.register(_release)
+    return _r().rternalize(door)
+
+
+def _release() -> None:
+    _package()["detach_embedded"]()
+    _door.cache_clear()
+    _package.cache_clear()
