@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable, Mapping
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from boundfit.errors import InputError, did_you_mean, listed
 
 
@@ -26,6 +28,12 @@ def whole_number(value: Any, name: str, least: int, most: float = math.inf) -> i
         span = f"from {least:,} to {most:,}" if most < math.inf else f"of at least {least:,}"
         raise InputError(f"{name} must be a whole number {span}, not {value!r}.")
     return int(value)
+
+
+def flag(value: object, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
 
 
 def one_of(value: object, name: str, choices: Collection[str]) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from boundfit.bounds.effects import Comparison
 from boundfit.errors import BoundfitError, InputError, listed
+from boundfit.estimation.population import beyond_range
 from boundfit.estimation.resampling import Inference
 from boundfit.estimation.study import Request, Study, read_study
 from boundfit.estimation.tally import Standardised
@@ -122,8 +123,12 @@ def _study_notes(study: Study) -> list[str]:
         censored = int(study.rows.sampling.frequency @ ~study.known)
         notes.append(
             f"{censored:,} people were censored early. The others are weighted to stand for them, "
-            "by a Cox model of censoring in each arm."
+            "by a proportional-hazards model of censoring in each arm."
         )
+        if study.rows.frame[study.outcome.name].nunique() > 2:
+            notes.append(
+                "Every other way that follow-up ended, even a competing event, is censoring."
+            )
     if (outside := study.population.outside) is not None:
         weighted = [
             name for role, name in outside.design_names.items() if role in ("weights", "frequency")
@@ -133,4 +138,11 @@ def _study_notes(study: Study) -> list[str]:
             f"rows, {f'weighted by {listed(weighted)}' if weighted else 'unweighted'}. Γ must also "
             "cover unmeasured differences between it and the study."
         )
+        for name in outside.frame.select_dtypes(float):
+            if beyond := outside.sampling.frequency @ beyond_range(
+                outside.frame[name], study.rows.frame[name]
+            ):
+                notes.append(
+                    f"{beyond:,.0f} in the target frame lie beyond the study's range of {name}."
+                )
     return notes

@@ -9,7 +9,7 @@ import pandas as pd
 
 from boundfit.analysis.assembly import compare, describe, frames_of, read_studies, share_replicates
 from boundfit.analysis.from_graph import read_graph
-from boundfit.arguments import is_number, refuse_together
+from boundfit.arguments import flag, is_number, refuse_together
 from boundfit.bounds.assumption import read_assumption, with_exposure_limit
 from boundfit.errors import InputError
 from boundfit.estimation.regression import standardise_regression
@@ -180,7 +180,7 @@ def confounding_bounds(
         sampling_probability=sampling_probability,
         confounder_range=confounder_range,
     )
-    _refuse_without("graph", graph, cross_check=cross_check or None)
+    _refuse_without("graph", graph, cross_check=flag(cross_check, "cross_check") or None)
     for name, value in {"formula": formula, "family": family, "offset": offset}.items():
         refuse_together(
             "a learner finds its own form from covariates=.", learner=learner, **{name: value}

@@ -1,6 +1,6 @@
 """Risk by a fixed time under right-censoring, by inverse probability of censoring weights.
 
-Censoring follows a Cox model on the outcome model's terms, with its own baseline hazard and
+Censoring has proportional hazards in the outcome model's terms, with its own baseline and
 coefficients in each arm. It is refitted under each replicate's weights.
 """
 
@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from boundfit.arguments import real_number
 from boundfit.arrays import Array
 from boundfit.errors import ConvergenceError, InputError, NotEstimableError
 from boundfit.estimation.basis import orthonormal_basis
-from boundfit.estimation.columns import plain
+from boundfit.estimation.columns import is_labels, plain
 from boundfit.estimation.quasi_newton import maximise
 from boundfit.estimation.rows import Rows
 from boundfit.estimation.sampling import Sampling
@@ -22,7 +23,9 @@ from boundfit.estimation.variables import Outcome
 # A unit-variance normal prior on each standardised coefficient keeps the model finite when few are
 # censored, and fades as their number grows.
 _PRIOR_PRECISION = 1.0
-_LEAST_PROBABILITY = 1e-3
+# No more than this share of people may have less than this chance of reaching the horizon.
+_MOST_LOST, _LEAST_PROBABILITY = 0.02, 0.01
+_MOST_STEPS = 300
 
 
 @dataclass(frozen=True)
@@ -64,11 +67,20 @@ def read_follow_up(rows: Rows, outcome: Outcome, y: Array, horizon: Any) -> Foll
 
 
 class CensoringWeights:
-    """Called with (rows, replicates) weights: 1 / pr(followed this long), or 0 if censored."""
+    """Called with (rows, replicates) weights: 1 / pr(followed this long), or 0 if censored.
+
+    Attributes
+    ----------
+    at_estimate
+        That, at the data's own weights.
+    to_horizon
+        Each row's chance of escaping censoring until the horizon, whatever became of it.
+    """
 
     def __init__(self, follow_up: FollowUp, design: Array, arm: Array, sampling: Sampling) -> None:
         self.known = follow_up.known
         self.arms = []
+        self.to_horizon = np.ones(len(arm))
         for level in np.unique(arm):
             rows = np.flatnonzero(arm == level)
             if self.known[rows].all():
@@ -78,66 +90,92 @@ class CensoringWeights:
                     f"The risk by {follow_up.horizon:g} is not estimable: follow-up in one arm "
                     f"ends at {follow_up.time[rows].max():g}. Choose an earlier horizon."
                 )
-            self.arms.append(_Cox(follow_up, design, rows, sampling))
+            model = _Hazards(follow_up, design, rows, sampling)
+            self.arms.append(model)
+            self.to_horizon[model.rows] = model.to_horizon
         self.at_estimate = self(sampling.row_weights[:, None])[:, 0]
-        if self.at_estimate.max() > 1 / _LEAST_PROBABILITY:
-            raise NotEstimableError(
-                f"The risk by {follow_up.horizon:g} is not estimable: some people had a chance of "
-                f"only {1 / self.at_estimate.max():.1g} of being followed so long. Choose an "
-                "earlier horizon."
-            )
 
     def __call__(self, weights: Array) -> Array:
         inverse = np.ones_like(weights)
         for arm in self.arms:
             inverse[arm.rows] = arm.inverse_probability(weights[arm.rows].astype(float))
-        inverse[~self.known] = 0
         return inverse
 
+    def require_follow_up(self, weights: Array, where: str, covariates: pd.DataFrame) -> None:
+        """Among people who cannot reach the horizon only events are seen; no weight mends that."""
+        lost = self.to_horizon < _LEAST_PROBABILITY
+        share = weights @ lost / weights.sum()
+        if share > _MOST_LOST:
+            links = {name: _share_explained(lost, column) for name, column in covariates.items()}
+            culprit = f", above all by their {max(links, key=links.__getitem__)!r}" if links else ""
+            raise NotEstimableError(
+                f"The risk by the horizon is not estimable: {share:.0%} of people{where} had "
+                f"almost no chance of being followed so long{culprit}. Choose an earlier horizon, "
+                "or keep only those who entered early enough to reach it."
+            )
 
-class _Cox:
-    """The censoring times of one arm, with Breslow's ties.
 
-    At a tied time, events come before censoring, so that without covariates the weighted risk is
-    exactly Kaplan and Meier's.
+def _share_explained(flag: Array, column: pd.Series) -> float:
+    groups = column if is_labels(column) else column.rank(pct=True).round(1)
+    return float(pd.Series(flag).groupby(groups, observed=True).transform("mean").var())
+
+
+class _Hazards:
+    """The censoring times of one arm, under proportional hazards for grouped times.
+
+    A person at risk escapes censoring at time k with probability exp(−λ_k risk). This is exact
+    when many times tie, as at yearly visits, and tends to Cox's model when none do. At a tied time
+    events come first, so that without covariates the weighted risk is Kaplan and Meier's.
     """
 
     def __init__(self, follow_up: FollowUp, design: Array, rows: Array, sampling: Sampling) -> None:
         time = np.minimum(follow_up.time[rows], follow_up.horizon)
         self.rows = rows = rows[np.lexsort((~follow_up.known[rows], time))]
         time, self.censored = np.sort(time), ~follow_up.known[rows]
-        self.tie_starts = np.unique(time[self.censored], return_index=True)[1]
-        # The first row at risk at each censoring time, and how many such times each row faced.
+        _, self.tie_starts, self.tie = np.unique(time[self.censored], True, True)
+        # The first row at risk at each censoring time, and how many such times each row escaped.
         self.first_at_risk = np.flatnonzero(self.censored)[self.tie_starts]
-        self.faced = np.searchsorted(self.first_at_risk, np.arange(len(rows)), side="right")
-        weights = sampling.row_weights[rows]
+        faced = np.searchsorted(self.first_at_risk, np.arange(len(rows)), side="right")
+        self.escaped = faced - self.censored
+        weights = sampling.row_weights[rows, None]
         self.unit = weights.sum() / sampling.frequency[rows].sum()
         rooted = np.column_stack([np.ones(len(rows)), design[rows]])
-        basis = orthonormal_basis(rooted * np.sqrt(weights / weights.mean())[:, None])
+        basis = orthonormal_basis(rooted * np.sqrt(weights / weights.mean()))
         self.design = rooted @ basis.transform[:, 1:]
-        self.information = weights @ self.censored / self.unit + _PRIOR_PRECISION
+        self.information = weights[self.censored].sum() / self.unit + _PRIOR_PRECISION
         self.start = np.zeros((self.design.shape[1], 1))
-        self.start = self._coefficients(weights[:, None] / self.unit, 1e-8)
+        self.start = self._coefficients(weights / self.unit, 1e-7)
+        risk = np.exp(self.design @ self.start)
+        self.to_horizon = np.exp(-risk[:, 0] * self._baseline(weights, risk).sum())
 
     def inverse_probability(self, weights: Array) -> Array:
-        weights = weights / self.unit
-        risk = np.exp(self.design @ self._coefficients(weights, 2e-3))
-        hazard, at_risk = self._hazards(weights, risk)
-        # The product-limit form, with each time's hazard taken at the mean risk of those left.
-        mean_risk = at_risk / self._from_each_time(weights)
-        steps = -np.log1p(-hazard * mean_risk) / mean_risk
-        return np.exp(np.where(self.censored[:, None], 0, risk * self._accumulated(steps)))
+        risk = np.exp(self.design @ self._coefficients(weights / self.unit, 2e-3))
+        hazard = risk * self._accumulated(self._baseline(weights, risk))
+        return np.exp(np.where(self.censored[:, None], -np.inf, hazard))
 
-    def _from_each_time(self, values: Array) -> Array:
-        between = np.add.reduceat(values, self.first_at_risk, axis=0)
-        return np.cumsum(between[::-1], axis=0)[::-1]
+    def _accumulated(self, baseline: Array) -> Array:
+        return np.vstack([np.zeros(baseline.shape[1]), np.cumsum(baseline, axis=0)])[self.escaped]
 
-    def _accumulated(self, steps: Array) -> Array:
-        return np.vstack([np.zeros(steps.shape[1]), np.cumsum(steps, axis=0)])[self.faced]
+    def _baseline(self, weights: Array, risk: Array) -> Array:
+        """Each λ_k at its best. Its equation is convex, so Newton's method climbs to the root."""
 
-    def _hazards(self, weights: Array, risk: Array) -> tuple[Array, Array]:
-        at_risk = self._from_each_time(weights * risk)
-        return np.add.reduceat(weights[self.censored], self.tie_starts, axis=0) / at_risk, at_risk
+        def by_time(values: Array) -> Array:
+            return np.add.reduceat(values, self.tie_starts, axis=0)
+
+        exposure = weights * risk
+        weights, risk, leaving = (values[self.censored] for values in (weights, risk, exposure))
+        between = np.add.reduceat(exposure, self.first_at_risk, axis=0)
+        staying = np.cumsum(between[::-1], axis=0)[::-1] - by_time(leaving)
+        baseline = by_time(weights) / (staying + by_time(leaving) / 2)
+        for _ in range(_MOST_STEPS):
+            hazard = baseline[self.tie] * risk
+            pull = _pull(hazard)
+            slope = by_time(leaving * pull * (1 - pull - hazard) / hazard) - staying
+            step = (baseline * staying - by_time(weights * pull)) / slope
+            baseline += step
+            if not (np.abs(step) > 1e-6 * baseline).any():
+                break
+        return baseline
 
     def _coefficients(self, weights: Array, tolerance: float) -> Array:
         root = np.sqrt(self.information)
@@ -145,16 +183,26 @@ class _Cox:
         def score(weights: Array, position: Array) -> Array:
             coefficients = self.start + position / root
             risk = np.exp(self.design @ coefficients)
-            expected = risk * self._accumulated(self._hazards(weights, risk)[0])
-            gradient = self.design.T @ (weights * (self.censored[:, None] - expected))
-            return (gradient - _PRIOR_PRECISION * coefficients) / root
+            baseline = self._baseline(weights, risk)
+            residual = -risk * self._accumulated(baseline)
+            residual[self.censored] += _pull(baseline[self.tie] * risk[self.censored])
+            return (self.design.T @ (weights * residual) - _PRIOR_PRECISION * coefficients) / root
 
         origin = np.zeros((len(self.start), weights.shape[1]))
         first = score(weights, origin)
-        shifts, lagging = maximise(score, weights, first, origin + 1, tolerance, root / 4, 300)
+        shifts, lagging = maximise(
+            score, weights, first, origin + 1, tolerance, root / 4, _MOST_STEPS
+        )
         if len(lagging):
             raise ConvergenceError(
-                "The censoring model did not converge. Use fewer terms, or check the covariates "
-                "for extreme values."
+                "The censoring model did not converge, as happens when a covariate such as the "
+                "year of entry fixes the end of follow-up. Choose an earlier horizon, or use fewer "
+                "terms."
             )
         return self.start + shifts / root
+
+
+def _pull(hazard: Array) -> Array:
+    """The slope of log(1 − exp(−hazard)) in log(hazard): a censored person's score."""
+    hazard = np.clip(hazard, 1e-300, 700)
+    return hazard / np.expm1(hazard)

@@ -5,6 +5,7 @@ category. The caller's data is never changed.
 """
 
 import re
+import unicodedata
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
@@ -19,6 +20,7 @@ from boundfit.arguments import one_of
 from boundfit.arrays import Array
 from boundfit.errors import InputError, did_you_mean, listed
 
+GIVEN_VALUES = "(as given)"
 YES_WORDS = frozenset({"yes", "y", "true", "t"})
 NO_WORDS = frozenset({"no", "n", "false", "f"})
 _MISSING_WORDS = frozenset(
@@ -65,8 +67,8 @@ def column_or_values(data: pd.DataFrame, given: Any, role: str) -> pd.Series:
         raise InputError(
             f"{role} must name one column, or hold one value for each of the {len(data):,} rows."
         )
-    values = pd.Series(given)
-    return values if values.name is not None else values.rename(role)
+    # A series keeps its column's name through arithmetic, so that name says nothing.
+    return pd.Series(given).rename(GIVEN_VALUES)
 
 
 def read_column(column: pd.Series) -> pd.Series:
@@ -172,7 +174,11 @@ def _factorise(column: pd.Series) -> tuple[Array, list[Any]]:
             f"Column {column.name!r} holds lists or other containers. Give each row one value."
         ) from None
     values = [plain(value) for value in distinct]
-    return codes, [(value.strip() or None) if isinstance(value, str) else value for value in values]
+    return codes, [_tidied(value) if isinstance(value, str) else value for value in values]
+
+
+def _tidied(text: str) -> str | None:
+    return unicodedata.normalize("NFC", text).strip() or None
 
 
 def _read_objects(column: pd.Series) -> Any:

@@ -16,7 +16,7 @@ import pandas as pd
 
 from boundfit.arrays import Array
 from boundfit.errors import BoundfitError, InputError, listed
-from boundfit.estimation.columns import is_labels, levels_of
+from boundfit.estimation.columns import is_labels, levels_of, plain
 from boundfit.estimation.formula import FUNCTIONS, Terms
 from boundfit.estimation.rows import Rows
 
@@ -151,6 +151,11 @@ class PatsyFormula(Terms):
         # A formula is the user's own code, so it can raise anything.
         except Exception as error:
             reason = self.readable(str(getattr(error, "message", error)))
+            if "outside the outermost knots" in reason:
+                raise InputError(
+                    "bs() cannot predict beyond the study's own values. Use cr(), which goes on as a "
+                    "straight line, or keep the target's rows that the study covers."
+                ) from None
             raise InputError(
                 f"The formula {self.text!r} cannot be evaluated: {reason}. A formula can use "
                 "columns, I(), C(), log(), bs(), cr(), center(), offset() and np; compute anything "
@@ -290,6 +295,11 @@ class _Columns:
                 codes = np.full(len(self.frame), self.levels[name].index(self.setting[name]))
             else:
                 codes = levels.get_indexer(self.frame[name])
+            if codes.min() < 0:
+                unseen = plain(self.frame[name].iloc[codes.argmin()])
+                raise InputError(
+                    f"{name} = {unseen} is not among the study's {listed(self.levels[name])}."
+                )
             return pd.Series(pd.Categorical.from_codes(codes, levels))
         if name not in self.setting:
             return pd.Series(self.frame[name].to_numpy(), copy=False)

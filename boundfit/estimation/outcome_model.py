@@ -16,6 +16,7 @@ from boundfit.estimation.columns import plain
 from boundfit.estimation.design import ModelMatrices, Setting
 from boundfit.estimation.families import FAMILIES, Family, read_family
 from boundfit.estimation.glm import GlmFit, fit_glm
+from boundfit.estimation.population import named_subgroups
 from boundfit.estimation.study import Study
 
 # An η this far out stands for one that tends to infinity.
@@ -106,8 +107,33 @@ class OutcomeModel:
         return np.where(wanted, eta, fit.eta[0])
 
     def mean(self, eta: Array) -> Array:
-        with np.errstate(over="ignore"):
+        with np.errstate(all="ignore"):
             return self.scale.origin + self.scale.span * self.scale.family.mean(eta.copy())
+
+    def unseen_events(self, setting: int, share: Array) -> list[Array]:
+        """How predictions would move with one more event, or one fewer, among the separated rows.
+
+        No weights can give such rows an event, so replicates alone would take their mean as
+        certain. Of those people, the one who most sways the average by `share` is taken.
+        """
+        fit, study = self.fit, self.study
+        separated = study.known & ~fit.active
+        if not separated.any():
+            return []
+        sampling, y = study.rows.sampling, study.y[separated]
+        weights = sampling.row_weights[separated]
+        seen = fit.basis.outside(self.matrices.observed[separated])
+        predicted = fit.basis.outside(self.matrices.whole(setting))
+        # A linear regression among the separated rows spreads one person's outcome over the others.
+        spread = np.linalg.pinv(seen * np.sqrt(weights)[:, None], rcond=1e-8)
+        spread *= np.sqrt(weights) / sampling.frequency[separated]
+        sway = share @ predicted @ spread
+        moves = []
+        for extreme in np.unique(y):
+            person = np.argmax(np.where(y == extreme, sway, -np.inf))
+            event = study.y[study.known & (study.y != extreme)].mean() - extreme
+            moves.append(event * np.maximum(predicted @ spread[:, person], 0))
+        return moves
 
     def notes(self) -> tuple[str, ...]:
         separated = self.study.known & ~self.fit.active
@@ -115,7 +141,7 @@ class OutcomeModel:
             people = int(self.study.rows.sampling.frequency[separated].sum())
             return (
                 f"The model fits {people:,} people's outcomes exactly (separation). Some "
-                "coefficients are infinite; the standardised means are not affected.",
+                "coefficients are infinite, but the standardised means exist.",
             )
         aliased = np.setdiff1d(np.arange(len(self.matrices.names)), self.fit.basis.kept)
         names = listed(self.matrices.names[index] for index in aliased)
@@ -160,4 +186,8 @@ def censoring_weights(study: Study) -> CensoringWeights | None:
     if study.follow_up is None or study.known.all():
         return None
     design = study.formula.matrices(study.rows, study.treatment.settings[:1]).observed
-    return CensoringWeights(study.follow_up, design, study.arm, study.rows.sampling)
+    censoring = CensoringWeights(study.follow_up, design, study.arm, study.rows.sampling)
+    covariates = study.rows.frame[list(study.covariates)]
+    for where, inside in named_subgroups(study.rows.frame, study.population.by).items():
+        censoring.require_follow_up(study.rows.sampling.row_weights * inside, where, covariates)
+    return censoring

@@ -9,36 +9,51 @@ from boundfit.arrays import Array
 from boundfit.errors import InputError, NotEstimableError
 from boundfit.estimation.columns import is_labels, levels_of, plain
 from boundfit.estimation.formula import quoted
+from boundfit.estimation.population import named_subgroups
 from boundfit.estimation.rows import Rows
 from boundfit.estimation.variables import Outcome, Treatment
 
 # Stored products are looked for in this many rows, and then confirmed in all.
 _SAMPLE = 400
 _MOST_DUMMIES = 30
+_BEYOND_CHANCE = 10
 
 
-def check_events(rows: Rows, outcome: Outcome, treatment: Treatment, y: Array, arm: Array) -> None:
-    """Each arm needs two independent units, and outcomes that are not all at one extreme."""
+def check_events(
+    rows: Rows,
+    outcome: Outcome,
+    treatment: Treatment,
+    y: Array,
+    arm: Array,
+    by: Sequence[Hashable] = (),
+) -> None:
+    """Each arm needs outcomes that are not all at one extreme, and two units in each subgroup."""
     if any(treatment.continuous):
         subsets = {"in the data": np.ones(len(y), dtype=bool)}
     else:
         levels = range(len(treatment.levels))
         subsets = {f"with {treatment.describe(level)}": arm == level for level in levels}
-    for where, chosen in subsets.items():
-        if not chosen.any():
-            raise NotEstimableError(
-                f"The effect is not estimable: nobody {where} has a known outcome. "
-                "Choose other levels=."
-            )
-        require_variation(outcome, y[chosen], where)
-        cluster = rows.sampling.cluster
-        if rows.sampling.frequency[chosen].sum() < 2 or (
-            cluster is not None and np.ptp(cluster[chosen]) == 0
-        ):
-            raise NotEstimableError(
-                f"Only one {'row' if cluster is None else 'cluster'} has people {where}, so "
-                "sampling error is not estimable. Merge levels, or choose others with levels=."
-            )
+    subgroups = named_subgroups(rows.frame, by)
+    for at_level, chosen in subsets.items():
+        for where, inside in subgroups.items():
+            _require_two_units(rows, chosen & inside, at_level + where)
+        require_variation(outcome, y[chosen], at_level)
+
+
+def _require_two_units(rows: Rows, chosen: Array, where: str) -> None:
+    cluster = rows.sampling.cluster
+    way_out = "Merge levels or subgroups, or choose others with levels=."
+    if not chosen.any():
+        raise NotEstimableError(
+            f"The effect is not estimable: nobody {where} has a known outcome. {way_out}"
+        )
+    if rows.sampling.frequency @ chosen < 2 or (
+        cluster is not None and not np.ptp(cluster[chosen])
+    ):
+        raise NotEstimableError(
+            f"Only one {'row' if cluster is None else 'cluster'} has people {where}, so "
+            f"sampling error is not estimable. {way_out}"
+        )
 
 
 def require_variation(outcome: Outcome, y: Array, where: str) -> None:
@@ -58,7 +73,7 @@ def check_covariates(
 ) -> None:
     frame = rows.frame
     for name in treatment.names:
-        _refuse_stored_products(frame, name, covariates)
+        _refuse_stored_products(rows, name, covariates)
     if any(treatment.continuous):
         return
     base = arm == treatment.reference
@@ -88,17 +103,18 @@ def _disjoint(column: pd.Series, first: Array, second: Array) -> bool:
 
 
 def _refuse_stored_products(
-    frame: pd.DataFrame, treatment: Hashable, covariates: Sequence[Hashable]
+    rows: Rows, treatment: Hashable, covariates: Sequence[Hashable]
 ) -> None:
     """A column computed from the treatment would stay as observed when the treatment is set."""
+    frame = rows.frame
     sample = frame.iloc[:: max(len(frame) // _SAMPLE, 1)]
     doses = list(_codings(frame[treatment]))
     factors = [(name, coding) for name in covariates for coding in _codings(frame[name])]
     if not factors:
         return
 
-    def values(rows: pd.DataFrame, name: Hashable, coding: object) -> Array:
-        return (rows[name] if coding is None else rows[name] == coding).to_numpy(dtype=float)
+    def values(part: pd.DataFrame, name: Hashable, coding: object) -> Array:
+        return (part[name] if coding is None else part[name] == coding).to_numpy(dtype=float)
 
     candidates = np.column_stack([values(sample, *factor) for factor in factors])
     for dose in doses:
@@ -106,6 +122,10 @@ def _refuse_stored_products(
         for index in _possible_products(candidates, sampled):
             stored, whole = factors[index][0], values(frame, treatment, dose)
             product = values(frame, *factors[index])
+            # A rare value, or one level among many, can match by chance.
+            rare = rows.sampling.frequency @ (product != 0) < min(_BEYOND_CHANCE, rows.people / 10)
+            if rare or (factors[index][1] is not None and frame[stored].nunique() > 2):
+                continue
             term = _power_of(product, whole, quoted(treatment)) if dose is None else None
             for other in _partners(candidates, index, sampled):
                 partner = factors[other]

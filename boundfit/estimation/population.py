@@ -11,6 +11,7 @@ from boundfit.arguments import one_of
 from boundfit.arrays import Array
 from boundfit.errors import InputError, NotEstimableError, listed
 from boundfit.estimation.columns import (
+    GIVEN_VALUES,
     find_column,
     is_labels,
     levels_of,
@@ -22,6 +23,8 @@ from boundfit.estimation.rows import Rows, read_rows
 from boundfit.estimation.variables import Treatment, match_level
 
 MAX_GROUPS = 100
+# A number with up to this many values may be a code, beyond which nothing can be predicted.
+_FEW_VALUES = 10
 
 
 @dataclass(frozen=True)
@@ -53,8 +56,18 @@ class Population:
 
     def describe(self, group: int) -> str:
         """A phrase, with a leading space, for a subgroup; empty if there are none."""
-        values = zip(self.by, self.groups[group], strict=True)
-        return " where " + " and ".join(f"{k} = {v}" for k, v in values) if self.by else ""
+        return _where(self.by, self.groups[group])
+
+
+def _where(by: Sequence[Hashable], values: Sequence[Any]) -> str:
+    conditions = [f"{name} = {value}" for name, value in zip(by, values, strict=True)]
+    return " where " + " and ".join(conditions) if by else ""
+
+
+def named_subgroups(frame: pd.DataFrame, by: Sequence[Hashable]) -> dict[str, Array]:
+    """Each subgroup's phrase, as `Population.describe` gives it, and which rows are in it."""
+    groups, group = subgroups(frame, by)
+    return {_where(by, values): group == index for index, values in enumerate(groups)}
 
 
 def read_population(
@@ -74,6 +87,10 @@ def read_population(
         arm = np.full(len(averaged.frame), -1)
         target, member = "outside", np.ones(len(arm), dtype=bool)
     groups, group = subgroups(averaged.frame, by)
+    for unseen in set(groups) - set(subgroups(rows.frame, by)[0]) if outside else ():
+        raise NotEstimableError(
+            f"The study has nobody{_where(by, unseen)}, as the target frame has."
+        )
     population = Population(
         target, member, arm, group, averaged.sampling.row_weights, tuple(by), groups, outside
     )
@@ -128,6 +145,10 @@ def _read_outside(target: Any, rows: Rows, covariates: Sequence[Hashable], missi
     extras = {}
     if "offset" in rows.extras:
         name = rows.design_names["offset"]
+        if name == GIVEN_VALUES:
+            raise InputError(
+                "With a target frame, offset= must name a column that both frames have."
+            )
         extras["offset"] = read_numbers(needed(named.get(name, name)), "offset")
     extras["present"] = pd.Series(np.ones(len(target)))
     try:
@@ -143,9 +164,21 @@ def _read_outside(target: Any, rows: Rows, covariates: Sequence[Hashable], missi
         raise InputError(f"In the target frame: {error}") from None
 
 
+def beyond_range(column: pd.Series, study: pd.Series) -> Array:
+    return ((column < study.min()) | (column > study.max())).to_numpy()
+
+
 def _coded_like(column: pd.Series, study: pd.Series) -> pd.Series:
     if study.dtype.kind == "f":
-        return read_numbers(column, "The target frame's column")
+        numbers = read_numbers(column, "The target frame's column")
+        beyond = beyond_range(numbers, study)
+        if beyond.any() and (beyond.mean() > 0.5 or study.nunique() <= _FEW_VALUES):
+            raise InputError(
+                f"The target frame has {column.name} = {numbers[beyond].iloc[0]:g}, but the study's "
+                f"values run from {study.min():g} to {study.max():g}. Code them alike, or keep the "
+                "target's rows that the study covers."
+            )
+        return numbers
     values = read_column(column)
     levels = levels_of(study)
     matched = {

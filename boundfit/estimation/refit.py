@@ -47,6 +47,9 @@ class Refitter:
         variance = lengths @ ((fit.weights * residual) ** 2 / frequency[fit.active])
         self.standard_error = float(np.sqrt(variance / max(fit.design.shape[1], 1)))
         size = np.sqrt(fit.weights @ (curvature * (1 + fit.eta**2)))
+        if fit.family.limits[1] is not None:
+            # Near a risk of 1, rounding is relative to 1 and not to what is left.
+            size = max(size, fit.weights @ fit.y / np.sqrt(fit.weights @ curvature))
         coarse = self.standard_error > _COARSE_ENOUGH * size and 1e-10 < np.abs(fit.y).max() < 1e10
         self.dtype: Any = np.float32 if coarse and fit.family.single_precision else np.float64
         self.tolerance = max(TOLERANCE * self.standard_error, 1e-13 * size)

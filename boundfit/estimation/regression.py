@@ -35,8 +35,9 @@ def standardise_regression(study: Study, family: Any, inference: Inference) -> S
             "A bootstrap replicate predicts an infinite mean, so some rows lie far outside the "
             "data of one arm. Use fewer terms, or check the covariates for extreme values."
         )
+    rng = np.random.default_rng([inference.seed, 1, inference.stream])
     arms = [
-        [level.estimate(group, sums[:, index, :, group]) for index, level in enumerate(levels)]
+        [level.estimate(group, sums[:, index, :, group], rng) for index, level in enumerate(levels)]
         for group in range(len(population.groups))
     ]
     return Standardised(arms, f"{description}, {study.formula.text}", reported, notes)
@@ -52,6 +53,8 @@ class _Level:
         times its shift, then 1). They are orthonormal, so that single precision is enough.
     slots
         Where each row is summed: for each subgroup, the people at this level, then the bins.
+    unseen
+        For each subgroup, what an event among separated rows would add to each slot.
     """
 
     def __init__(self, model: OutcomeModel, level: int, bins: int, influence: GlmInfluence) -> None:
@@ -64,6 +67,7 @@ class _Level:
         self.mixing = triangle @ fit.transform[matrices.changed]
         self.slots = np.full(len(eta), -1)
         self.at_estimate: list[tuple[Arm, Arm, float, float, float]] = []
+        self.unseen: list[list[Array]] = []
         scale = model.scale
         slope = scale.family.slope((mean - scale.origin) / scale.span)
         for group in range(len(population.groups)):
@@ -76,6 +80,8 @@ class _Level:
             slots[others] = 1 + assign_bins(mean[others], bins)
             self.slots[inside] = group * (bins + 1) + slots[inside]
             sums = [np.bincount(slots, values, bins + 1) for values in (share, share * mean)]
+            moves = model.unseen_events(level, share)
+            self.unseen.append([np.bincount(slots, share * move, bins + 1) for move in moves])
             exact = binned = _arm(np.array([sums]))
             if bins > 1:
                 mass, fitted = share[None, others], mean[None, others]
@@ -86,7 +92,11 @@ class _Level:
                 (exact, binned, *influence(gradient), influence.skewness(gradient))
             )
 
-    def estimate(self, group: int, sums: Array) -> ArmEstimate:
+    def estimate(self, group: int, sums: Array, rng: np.random.Generator) -> ArmEstimate:
+        for move in self.unseen[group]:
+            # Jeffreys' posterior for the number of events expected, when none was seen.
+            events = rng.gamma(0.5, size=len(sums)) * sums[:, 0].sum(axis=-1)
+            sums[:, 1] += events[:, None] * move
         exact, binned, *corrections = self.at_estimate[group]
         return ArmEstimate(exact, binned, _arm(sums), *corrections)
 

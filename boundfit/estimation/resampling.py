@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from boundfit.arguments import is_number, whole_number
+from boundfit.arguments import flag, is_number, whole_number
 from boundfit.arrays import Array
 from boundfit.errors import InputError
 from boundfit.estimation.parallel import run_tasks
@@ -55,11 +55,9 @@ class Inference:
             raise InputError("n_boot=1 gives no interval. Use 2,000, or 0 for no intervals.")
         if n_jobs is not None and not (is_number(n_jobs) and n_jobs == -1):
             n_jobs = whole_number(n_jobs, "n_jobs, unless it is -1 for all cores,", 1, 4096)
-        if progress is not None and not isinstance(progress, bool | np.bool_):
-            raise InputError(f"progress must be True, False or None, not {progress!r}.")
         # 31 bits, so that R can hold the seed as an integer.
         seed = secrets.randbits(31) if seed is None else whole_number(seed, "seed", 0)
-        progress = None if progress is None else bool(progress)
+        progress = None if progress is None else flag(progress, "progress")
         return cls(n_boot, float(conf_level), seed, n_jobs and int(n_jobs), progress)
 
 

@@ -110,7 +110,11 @@ def read_rows(
     }
     roles = {str(role): column for (named, role), column in used.items() if not named}
     return Rows(
-        frame=pd.DataFrame({name: c for (named, name), c in used.items() if named}, copy=False),
+        frame=pd.DataFrame(
+            {name: c for (named, name), c in used.items() if named},
+            pd.RangeIndex(distinct),
+            copy=False,
+        ),
         extras={role: roles[role].to_numpy() for role in extras or {}},
         sampling=_sampling(roles, np.bincount(merged_into, counts).astype(float)),
         kept=kept,

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from boundfit.estimation.columns import (
     require_frame,
 )
 from boundfit.estimation.design import Formula, PatsyFormula
+from boundfit.estimation.families import read_family
 from boundfit.estimation.formula import parse_formula, terms_from_columns
 from boundfit.estimation.plausibility import check_covariates, check_events
 from boundfit.estimation.population import Population, read_population
@@ -142,12 +143,13 @@ def read_study(data: Any, request: Request) -> Study:
         strata=request.strata,
         missing=request.missing,
     )
+    family = None if request.family is None else read_family(request.family).name
     outcome, y = code_outcome(
         rows.frame[outcome_name],
         event=request.event,
         threshold=request.threshold,
         outcome_range=request.outcome_range,
-        measured=request.family not in (None, "binomial"),
+        measured=family not in (None, "binomial"),
     )
     follow_up = read_follow_up(rows, outcome, y, request.horizon)
     y = y if follow_up is None else follow_up.event_by_horizon
@@ -158,7 +160,7 @@ def read_study(data: Any, request: Request) -> Study:
     elif request.offset is not None and formula.has_offset:
         raise InputError("The formula has an offset() already, so leave out offset=.")
     if outcome.kind == "binary" and (request.offset is not None or formula.has_offset):
-        outcome = _outcome_with_offset(outcome, request.family)
+        outcome = _outcome_with_offset(outcome, family)
     population = read_population(rows, treatment, covariates, request.target, by, request.missing)
     arm = treatment.arms(rows.frame)
     study = Study(
@@ -174,7 +176,7 @@ def read_study(data: Any, request: Request) -> Study:
         tuple(confounders),
     )
     check_covariates(rows, treatment, study.covariates, arm)
-    check_events(rows, outcome, treatment, y, np.where(study.known, arm, -1))
+    check_events(rows, outcome, treatment, y, np.where(study.known, arm, -1), by)
     return study
 
 
@@ -240,15 +242,11 @@ def _refuse_two_roles(**roles: Sequence[Hashable]) -> None:
             )
 
 
-def _outcome_with_offset(outcome: Outcome, family: Any) -> Outcome:
+def _outcome_with_offset(outcome: Outcome, family: str | None) -> Outcome:
     """Zeros and ones with an offset are a risk or a count; only the family tells which."""
     if family is None:
         raise InputError(
             f'The outcome {outcome.name!r} is binary and has an offset. Pass family="poisson" if '
             'it counts events and the offset is log time, or family="binomial" for log odds.'
         )
-    if "poisson" not in (family if isinstance(family, str) else repr(family)).lower():
-        return outcome
-    return Outcome(
-        outcome.name, "count", (0.0, math.inf), outcome.event, outcome.threshold, outcome.event_rank
-    )
+    return replace(outcome, kind="count", range=(0.0, math.inf)) if family == "poisson" else outcome

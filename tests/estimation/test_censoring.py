@@ -49,6 +49,29 @@ def test_censoring_that_depends_on_covariates_leaves_no_bias():
     assert "censored" in str(fit)
 
 
+def test_censoring_at_yearly_visits_leaves_no_bias():
+    rng = np.random.default_rng(0)
+    x, a = rng.integers(2, size=(2, 400_000))
+    event, dropout = rng.geometric([np.where(x, 0.15, 0.03), np.where(x, 0.6, 0.02)])
+    data = pd.DataFrame({"x": x, "a": a, "t": np.minimum(event, dropout), "y": event <= dropout})
+    fit = run(data, covariates="x", time="t", horizon=4, n_boot=20)
+    assert means(fit) == pytest.approx([1 - (0.85**4 + 0.97**4) / 2] * 2, abs=0.008)
+
+
+@pytest.mark.parametrize("rows", [300, 6000])
+@pytest.mark.parametrize("terms", ["year", "C(year)", "late"])
+def test_late_entrants_who_cannot_reach_the_horizon_are_refused(rows, terms):
+    rng = np.random.default_rng(0)
+    entry, event = rng.uniform(2010, 2020, rows), rng.exponential(20, rows)
+    data = pd.DataFrame({"a": np.arange(rows) % 2, "year": entry // 1, "late": entry > 2015})
+    data = data.assign(
+        t=np.minimum(event, 2020 - entry), y=event < 2020 - entry, z=rng.random(rows)
+    )
+    with pytest.raises(bf.NotEstimableError, match=r"no chance.*'(year|late)'"):
+        run(data, formula=f"y ~ a + z + {terms}", time="t", horizon=5)
+    assert run(data, formula="y ~ a + z", time="t", horizon=5).n == rows
+
+
 def test_events_after_the_horizon_do_not_count():
     data = follow_up(500).query("y or t > 1")
     expected = (data["y"] & (data["t"] <= 1)).groupby(data["a"]).mean()

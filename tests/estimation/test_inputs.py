@@ -315,6 +315,30 @@ def test_a_cell_with_no_events_in_a_saturated_model_has_its_observed_risk(data):
     assert means(run(data, formula="y ~ a * site", n_boot=50)) == pytest.approx(expected.tolist())
 
 
+def test_a_thin_cell_with_no_events_is_not_taken_as_certain():
+    cells = [(0, 0, 40, 250), (0, 1, 40, 250), (1, 0, 75, 490), (1, 1, 0, 10)]
+    frame = pd.DataFrame(
+        [(x, a, int(i < events)) for x, a, events, n in cells for i in range(n)], columns=[*"xay"]
+    )
+    fit = run(frame, formula="y ~ a * x", n_boot=4000)
+    # Jeffreys' upper limit for 0 of 10 is 0.217, and that cell stands for half the people.
+    assert limits(fit, term="mean")[3] == pytest.approx(0.08 + 0.217 / 2, abs=0.03)
+
+
+def test_rare_covariates_are_not_mistaken_for_products(data):
+    treated, untreated = data.index[data["a"] == 1][0], data.index[data["a"] == 0][0]
+    data = data.assign(hiv=data.index == treated, tb=data.index.isin([treated, untreated]))
+    assert run(data, outcome="weight", covariates=["hiv", "tb"]).n == len(data)
+
+
+def test_two_encodings_of_an_accent_are_one_label(data):
+    cafe = data["site"].replace({"p": "caf\u00e9", "q": "cafe\u0301"})
+    assert_same_numbers(
+        run(data.assign(site=cafe), covariates="site"),
+        run(data.replace({"site": {"q": "p"}}), covariates="site"),
+    )
+
+
 def test_a_covariate_that_predicts_the_outcome_perfectly_is_refused(data):
     with pytest.raises(bf.NotEstimableError, match="perfectly"):
         run(data.assign(y=data["x"] > 0), covariates="x")

@@ -59,6 +59,34 @@ def test_an_unusable_target_frame_is_explained(data, change, message):
         run(data, formula=FORMULA, target=change(data))
 
 
+def test_a_target_beyond_the_studys_values_is_refused_or_reported(data):
+    with pytest.raises(bf.InputError, match="b = 2"):
+        run(data, covariates="b", target=data.assign(b=data["b"] + 1))
+    with pytest.raises(bf.InputError, match=r"b = 0\.5"):
+        run(data, formula="y ~ a + C(b)", target=data.assign(b=0.5))
+    wider = data.assign(x0=2 * data["x0"])
+    with pytest.raises(bf.InputError, match=r"bs\(\) cannot predict"):
+        run(data, formula="y ~ a + bs(x0, 4)", target=wider)
+    assert "range of x0" in run(data, covariates="x0", target=wider).description.notes[-1]
+    assert means(run(data, target=data[:10])) == pytest.approx(means(run(data)))
+
+
+def test_values_derived_from_a_column_do_not_bring_in_the_targets_column(data):
+    data = data.assign(p=1 + data["x0"].abs())
+    options = {"covariates": "x0", "weights": 1 / data["p"]}
+    assert_same_numbers(
+        run(data, target=data, **options), run(data, target=data[["x0"]], **options)
+    )
+    with pytest.raises(bf.InputError, match="must name a column"):
+        run(data, outcome="count", offset=np.log(data["p"]), target=data)
+
+
+def test_a_subgroup_of_one_cluster_is_refused(data):
+    site = np.where(data["sex"] == "m", -1, data.index % 20)
+    with pytest.raises(bf.NotEstimableError, match=r"one cluster.*sex = m"):
+        run(data, by="sex", cluster=site)
+
+
 def test_an_exposure_limit_does_not_carry_over_to_an_outside_frame(data):
     with pytest.raises(bf.InputError, match="carry over"):
         run(data, formula=FORMULA, target=data, exposure_limit=2)

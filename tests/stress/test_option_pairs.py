@@ -1,0 +1,115 @@
+"""Every pair of the main call's options works, or is refused by name; none is ignored."""
+
+import inspect
+import itertools
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import boundfit as bf
+
+ROWS = 600
+
+
+def study(seed=0):
+    rng = np.random.default_rng(seed)
+    x, z = rng.normal(size=(2, ROWS))
+    u, g, b = rng.integers(2, size=(3, ROWS))
+    a = rng.binomial(1, 0.35 + 0.3 * u)
+    data = pd.DataFrame(
+        {"x": x, "z": z, "g": g, "a": a, "b": b, "arm": a + rng.integers(2, size=ROWS)}
+    )
+    return data.assign(
+        y=rng.binomial(1, 0.2 * (1 + 0.5 * u) * (1 + 0.4 * a) * (1 + 0.2 * np.tanh(x))),
+        score=rng.uniform(2, 6, ROWS) + u + a,
+        u=np.where(rng.random(ROWS) < 0.7, u, np.nan),
+        v=np.where(rng.random(ROWS) < 0.7, u + rng.normal(size=ROWS), np.nan),
+        chance=0.7 - 0.1 * g,
+        w=rng.uniform(0.5, 2, ROWS),
+        f=rng.integers(1, 4, ROWS),
+        t=rng.uniform(0, 5, ROWS),
+        log_t=rng.normal(0, 0.1, ROWS),
+        home=np.arange(ROWS) // 5,
+        region=np.arange(ROWS) // 200,
+    )
+
+
+DATA = study()
+BASE = {"treatment": "a", "outcome": "y", "covariates": ["x", "z", "g"], "n_boot": 20, "seed": 1}
+GRAPH = """dag { U [latent]  U -> a  {x z g} -> {a y score}  {a b arm} -> {y score}
+    U -> {y score} [lower=1, upper=3, lower_neg=0.7, upper_neg=1] }"""
+# The first argument of each is the one under test; the others are what it needs.
+OPTIONS = {
+    "imputations": {"data": [DATA, DATA.assign(x=study(1)["x"])]},
+    "joint treatment": {"treatment": ["a", "b"]},
+    "three levels": {"treatment": "arm"},
+    "dose": {"levels": [-0.5, 0.5], "treatment": "z", "covariates": ["x", "g"]},
+    "measurement": {"outcome": "score"},
+    "formula": {"formula": "~ a * b * g + arm + x + I(x**2) + z", "covariates": None},
+    "reference": {"reference": 1},
+    "event": {"event": 0},
+    "threshold": {"threshold": 5, "outcome": "score"},
+    "outcome_range": {"outcome_range": (1, 9), "outcome": "score"},
+    "censoring": {"time": "t", "horizon": 2},
+    "bounds": {"bounds": 1.7},
+    "elicited": {"bounds": bf.elicit(risk_ratio=1.4)},
+    "graph": {"graph": GRAPH},
+    "confounder": {"confounder": "u"},
+    "sampling_probability": {"sampling_probability": "chance", "confounder": "u"},
+    "confounder_range": {"confounder_range": (0, 1), "confounder": "v"},
+    "exposure_limit": {"exposure_limit": 1.5},
+    "family": {"family": "gaussian"},
+    "offset": {"offset": "log_t", "family": "poisson"},
+    "learner": {"learner": "linear", "propensity_learner": "linear", "folds": 2, "repeats": 1},
+    "weights": {"weights": "w"},
+    "frequency": {"frequency": "f"},
+    "cluster": {"cluster": "home"},
+    "strata": {"strata": "region"},
+    "treated": {"target": "treated"},
+    "outside": {"target": study(2).query("x > -1")},
+    "by": {"by": "g"},
+    "missing": {"missing": "drop", "data": DATA.assign(x=DATA["x"].mask(DATA.index < 30))},
+    "conf_level": {"conf_level": 0.8},
+}
+# These never change a number, or are tested with R.
+ELSEWHERE = {"n_jobs", "progress", "cross_check"}
+PAIRS = [
+    (first, second)
+    for first, second in itertools.combinations(OPTIONS, 2)
+    if not OPTIONS[first].keys() & OPTIONS[second].keys()
+]
+
+
+@cache
+def result(*names):
+    arguments = {"data": DATA, **BASE}
+    for name in names:
+        arguments |= OPTIONS[name]
+    if not arguments.keys() & {"bounds", "graph", "confounder"}:
+        arguments["bounds"] = 2
+    return bf.confounding_bounds(**arguments)
+
+
+def test_every_argument_is_among_the_options():
+    covered = {*BASE, *ELSEWHERE, *itertools.chain(*OPTIONS.values())}
+    assert covered == set(inspect.signature(bf.confounding_bounds).parameters)
+
+
+@pytest.mark.filterwarnings("ignore::boundfit.BoundfitWarning")
+@pytest.mark.parametrize(("first", "second"), PAIRS)
+def test_a_pair_works_or_is_refused_by_name(first, second):
+    alone = [result(name).tidy() for name in (first, second)]
+    try:
+        both = result(first, second)
+    except bf.BoundfitError as error:
+        named = [first, second, *OPTIONS[first], *OPTIONS[second]]
+        assert any(name in str(error) for name in named), error
+        return
+    table = both.tidy()
+    assert not any(table.equals(other) for other in alone)
+    numbers = table[["conf_low", "lower", "upper", "conf_high"]].to_numpy()
+    assert (np.diff(numbers) >= 0).all()
+    assert np.isfinite(numbers).all()
+    assert max(map(len, str(both).splitlines())) <= 80
