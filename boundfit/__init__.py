@@ -1,6 +1,12 @@
 """Bounds on causal effects under a limit on unmeasured confounding."""
 
 from boundfit.analysis.confounding import confounding_bounds
+from boundfit.analysis.e_value import e_value
+from boundfit.analysis.edge_check import check_edge_bounds
+from boundfit.analysis.elicitation import elicit
+from boundfit.analysis.identified import estimate_effect
+from boundfit.analysis.interference import interference_effects
+from boundfit.analysis.partly_observed import estimate_edge_bounds
 from boundfit.analysis.published import bounds_from_means
 from boundfit.datasets import simulate_antihistamine
 from boundfit.errors import (
@@ -11,8 +17,25 @@ from boundfit.errors import (
     InputError,
     NotEstimableError,
 )
+from boundfit.graph import (
+    EdgeBounds,
+    Graph,
+    adjustment_sets,
+    check_back_door,
+    confounding_strength,
+    is_separated,
+    open_path,
+    parse_graph,
+    path_sign,
+    propagate,
+)
+from boundfit.graph.identification import identify, project, unroll
 from boundfit.results.bounded import EffectBounds
 from boundfit.results.confounding import ConfoundingBounds
+from boundfit.results.e_value import EValue
+from boundfit.results.edge_bounds import EstimatedBounds
+from boundfit.results.elicited import ElicitedBounds
+from boundfit.results.stored import StoredBounds, from_json
 
 __version__ = "0.1.0"
 
@@ -21,11 +44,35 @@ __all__ = [
     "BoundfitWarning",
     "ConfoundingBounds",
     "ConvergenceError",
+    "EValue",
+    "EdgeBounds",
     "EffectBounds",
+    "ElicitedBounds",
+    "EstimatedBounds",
+    "Graph",
     "GraphError",
     "InputError",
     "NotEstimableError",
+    "StoredBounds",
+    "adjustment_sets",
     "bounds_from_means",
+    "check_back_door",
+    "check_edge_bounds",
     "confounding_bounds",
+    "confounding_strength",
+    "e_value",
+    "elicit",
+    "estimate_edge_bounds",
+    "estimate_effect",
+    "from_json",
+    "identify",
+    "interference_effects",
+    "is_separated",
+    "open_path",
+    "parse_graph",
+    "path_sign",
+    "project",
+    "propagate",
     "simulate_antihistamine",
+    "unroll",
 ]

@@ -153,8 +153,8 @@ class PatsyFormula(Terms):
             reason = self.readable(str(getattr(error, "message", error)))
             if "outside the outermost knots" in reason:
                 raise InputError(
-                    "bs() cannot predict beyond the study's own values. Use cr(), which goes on as a "
-                    "straight line, or keep the target's rows that the study covers."
+                    "bs() cannot predict beyond the study's own values. Use cr(), which goes on as "
+                    "a straight line, or keep the target's rows that the study covers."
                 ) from None
             raise InputError(
                 f"The formula {self.text!r} cannot be evaluated: {reason}. A formula can use "

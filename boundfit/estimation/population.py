@@ -174,9 +174,9 @@ def _coded_like(column: pd.Series, study: pd.Series) -> pd.Series:
         beyond = beyond_range(numbers, study)
         if beyond.any() and (beyond.mean() > 0.5 or study.nunique() <= _FEW_VALUES):
             raise InputError(
-                f"The target frame has {column.name} = {numbers[beyond].iloc[0]:g}, but the study's "
-                f"values run from {study.min():g} to {study.max():g}. Code them alike, or keep the "
-                "target's rows that the study covers."
+                f"The target frame has {column.name} = {numbers[beyond].iloc[0]:g}, but the "
+                f"study's values run from {study.min():g} to {study.max():g}. Code them alike, or "
+                "keep the target's rows that the study covers."
             )
         return numbers
     values = read_column(column)

@@ -107,14 +107,14 @@ class Study:
 
 def read_study(data: Any, request: Request) -> Study:
     data = require_frame(data)
-    treatments = _names(data, request.treatment, "treatment")
+    treatments = column_names(data, request.treatment, "treatment")
     if not treatments:
         raise InputError("Name the treatment's column with treatment=.")
-    by = _names(data, request.by, "by")
+    by = column_names(data, request.by, "by")
     formula = read_formula(data, request)
     outcome_name, covariates = _roles(data, request, formula, treatments, by)
-    confounders = _names(data, request.confounder, "confounder")
-    _refuse_two_roles(
+    confounders = column_names(data, request.confounder, "confounder")
+    refuse_two_roles(
         treatment=treatments, outcome=[outcome_name], covariate=covariates, confounder=confounders
     )
 
@@ -206,7 +206,7 @@ def default_formula(
     return PatsyFormula.of(terms_from_columns(outcome, terms, set(crossed) - set(doses)))
 
 
-def _names(data: pd.DataFrame, given: Any, role: str) -> list[Hashable]:
+def column_names(data: pd.DataFrame, given: Any, role: str) -> list[Hashable]:
     if isinstance(given, pd.DataFrame) or (isinstance(given, pd.Series) and role != "covariate"):
         raise InputError(f"Give the {role} as a column's name, not as its values.")
     return list(dict.fromkeys(find_column(data, name, role).name for name in as_list(given)))
@@ -224,17 +224,19 @@ def _roles(
         if request.outcome is None:
             raise InputError('Name the outcome with outcome=, or give a formula="y ~ ...".')
         outcome = find_column(data, request.outcome, "outcome").name
-        return outcome, list(dict.fromkeys([*by, *_names(data, request.covariates, "covariate")]))
+        return outcome, list(
+            dict.fromkeys([*by, *column_names(data, request.covariates, "covariate")])
+        )
     for role, names in {"treatment": treatments, "by column": by}.items():
         if absent := [name for name in names if name not in formula.variables]:
             raise InputError(
                 f"The formula {formula.text!r} lacks the {role} {listed(absent)}. Add it."
             )
-    _refuse_two_roles(treatment=treatments, subgroup=by)
+    refuse_two_roles(treatment=treatments, subgroup=by)
     return formula.outcome, [name for name in formula.variables if name not in treatments]
 
 
-def _refuse_two_roles(**roles: Sequence[Hashable]) -> None:
+def refuse_two_roles(**roles: Sequence[Hashable]) -> None:
     for (first, names), (second, others) in itertools.combinations(roles.items(), 2):
         if both := [name for name in names if name in others]:
             raise InputError(

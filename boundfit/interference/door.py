@@ -27,7 +27,7 @@ from boundfit.estimation.outcome_model import Scale, choose_scale
 from boundfit.estimation.plausibility import check_covariates, check_events
 from boundfit.estimation.population import read_population
 from boundfit.estimation.rows import Rows, read_rows
-from boundfit.estimation.study import Study, _names, _refuse_two_roles
+from boundfit.estimation.study import Study, column_names, refuse_two_roles
 from boundfit.estimation.variables import Treatment, code_outcome, code_treatment
 from boundfit.interference.people import People
 
@@ -53,13 +53,17 @@ class Roles:
         peer_covariates: Any,
     ) -> "Roles":
         given = {"treatment": treatment, "outcome": outcome, "mediator": mediator}
-        names = {role: _names(data, value, role) for role, value in given.items()}
+        names = {role: column_names(data, value, role) for role, value in given.items()}
         for role, found in names.items():
             if len(found) > 1 or not (found or role == "mediator"):
                 raise InputError(f"{role}= must name one column, not {given[role]!r}.")
-        own = _names(data, covariates, "covariate")
-        peers = own if peer_covariates is None else _names(data, peer_covariates, "peer covariate")
-        _refuse_two_roles(**names, covariate=[*own, *peers])
+        own = column_names(data, covariates, "covariate")
+        peers = (
+            own
+            if peer_covariates is None
+            else column_names(data, peer_covariates, "peer covariate")
+        )
+        refuse_two_roles(**names, covariate=[*own, *peers])
         first = (next(iter(found), None) for found in names.values())
         return cls(next(first), next(first), next(first), own, peers)
 
