@@ -2,11 +2,11 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
+SOLVER ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 R_ENV := $(CURDIR)/.env-r
 # The user's own R libraries and choice of Python stay out of the tests.
-IN_R_ENV := "$(CONDA)" run --prefix "$(R_ENV)" env OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
-	R_LIBS_USER=none RETICULATE_PYTHON="$(R_ENV)/bin/python" BOUNDFIT_REQUIRE_R=true
+IN_R_ENV := "$(SOLVER)" run --prefix "$(R_ENV)" env OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
+	R_LIBS= R_LIBS_USER=none RETICULATE_PYTHON="$(R_ENV)/bin/python" BOUNDFIT_REQUIRE_R=true
 
 .PHONY: demo test lint test-python test-r install-r r-wrappers
 
@@ -23,7 +23,7 @@ lint: $(VENV)/test.installed
 test-python: $(VENV)/test.installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto -m "not r"
 
-ifeq ($(CONDA),)
+ifeq ($(SOLVER),)
 test-r:
 	@echo "The R tests did NOT run: they need micromamba, mamba or conda, and none was found."
 	@test "$(CI)" != true
@@ -37,14 +37,14 @@ endif
 
 check-r:
 	rm -rf build/r && mkdir -p build/r
-	cd build/r && $(IN_R_ENV) Rscript ../../R/tools/check.R ../../R
+	@cd build/r && $(IN_R_ENV) Rscript ../../R/tools/check.R ../../R
 
 test-bridge:
-	$(IN_R_ENV) python -m pytest -q -m r tests/rbridge
+	@$(IN_R_ENV) python -m pytest -q -m r tests/rbridge
 
 install-r: .env-r/installed
-	$(IN_R_ENV) python -m pip install --quiet --force-reinstall --no-deps .
-	$(IN_R_ENV) R CMD INSTALL --no-byte-compile R
+	@$(IN_R_ENV) python -m pip install --quiet --force-reinstall --no-deps .
+	@$(IN_R_ENV) R CMD INSTALL --no-byte-compile R
 
 r-wrappers: $(VENV)/test.installed
 	$(BIN)/python R/tools/generate.py
@@ -52,8 +52,8 @@ r-wrappers: $(VENV)/test.installed
 .env-r/installed: environment.yml pyproject.toml
 	rm -rf .env-r
 	CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
-		"$(CONDA)" env create --quiet --prefix "$(R_ENV)" --file environment.yml
-	$(IN_R_ENV) python -m pip install --quiet --no-compile ".[r,examples]"
+		"$(SOLVER)" env create --quiet --prefix "$(R_ENV)" --file environment.yml
+	@$(IN_R_ENV) python -m pip install --quiet --no-compile ".[r,examples]"
 	@touch $@
 
 $(BIN)/python:

@@ -29,7 +29,7 @@ argument_value <- function(name, frame) {
   withCallingHandlers(get(name, frame), error = function(error) {
     code <- do.call(substitute, list(as.name(name), frame))
     if (name != "data" && is.name(code) && as.character(code) %in% names(frame$data)) {
-      stop_boundfit(sprintf("Put a column's name in quotes: %s = \"%s\".", name, code))
+      stop_boundfit(sprintf("Put a column's name in quotes: %s = \"%s\".", name, paste(code)))
     }
   })
 }

@@ -67,7 +67,11 @@ def _call(reader: Reader, owner: Any, given: dict[str, Any]) -> Any:
         return _coefficients(item)
     if name == "diagnostics":
         return _diagnostics(item)
-    owners = catalogue.methods()[name]
+    if (owners := catalogue.methods().get(name)) is None:
+        raise InputError(
+            f"Python's boundfit has no {name}. Install it and the R package from one copy of the "
+            "source."
+        )
     if Graph in owners and not isinstance(item, tuple(owners)):
         item = as_graph(item)
     if not (isinstance(item, catalogue.OWNERS) and hasattr(item, name)):
