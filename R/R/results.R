@@ -119,7 +119,7 @@ chosen_rows <- function(parm, table, names) {
     if (is.numeric(one)) {
       return(intersect(one, seq_along(names)))
     }
-    which(names == one | table$term %in% one | seq_along(names) %in% which(table$method == one))
+    sort(c(which(names == one), which(table$term == one), which(table$method == one)))
   })
   if (!all(lengths(rows))) {
     stop_boundfit(sprintf(
