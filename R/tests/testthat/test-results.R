@@ -36,7 +36,7 @@ test_that("set.seed() repeats a run", {
 test_that("errors are classed, in R's spelling, and name the user's call", {
   error <- expect_refused(confounding_bounds(study, "a", "y", bounds = c(1.2, 2)), "bounds=c(1, 2)")
   expect_identical(conditionCall(error), quote(confounding_bounds()))
-  expect_refused(quick(outcome = "y", progress = NA), "TRUE, FALSE or NULL, not NA")
+  expect_refused(quick(outcome = "y", progress = NA), "TRUE or FALSE, not NA")
   expect_refused(quick(outcome = "y", treatment = "weight"), "use factor()")
   expect_refused(estimate_effect(study, "a -> y", treatment = "a"), "treatment=list('a' = 1)")
   expect_refused(parse_graph("A -> B -> A"), "cycle", "boundfit_graph_error")
