@@ -128,6 +128,9 @@ class Reader:
         studied = list(fetched)
         if "target" in arguments:
             arguments["target"] = fetch(arguments["target"])
+        formulas = [arguments.get("formula"), *(arguments.get("formulas") or {}).values()]
+        for formula in filter(None, formulas):
+            formula.spellings.update({n: studied[0].spellings(n) for n in formula.variables})
         if studied and "event" in parameters:
             _settle_event(arguments, studied, graph)
             _settle_levels(arguments, studied[0], graph, "reference" in parameters)

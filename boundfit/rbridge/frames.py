@@ -1,5 +1,6 @@
 """R's data frames: only the columns that a call names cross, and factors mean what `glm` means."""
 
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -42,7 +43,7 @@ class RFrame:
         if vector is None or vector.kind != kind:
             return []
         positions = vector.values[~np.isnan(vector.values)].astype(int)
-        levels = [vector.levels[at - 1].strip() for at in np.flatnonzero(np.bincount(positions))]
+        levels = [_as_read(vector.levels[at - 1]) for at in np.flatnonzero(np.bincount(positions))]
         return [level for level in levels if level]
 
     def label_of(self, name: Any, value: Any) -> Any:
@@ -50,13 +51,13 @@ class RFrame:
         vector = self._vector(name)
         if vector is None or not vector.codes or value not in vector.codes:
             return value
-        return vector.levels[vector.codes.index(value)]
+        return _as_read(vector.levels[vector.codes.index(value)])
 
     def default_event(self, name: Any) -> str | None:
         """A factor's second level, or the label of 1 among the codes 0 and 1."""
         if len(levels := self.used_levels(name, "factor")) == 2:
             return levels[1]
-        zero_and_one = [str(self.label_of(name, code)).strip() for code in (0, 1)]
+        zero_and_one = [self.label_of(name, code) for code in (0, 1)]
         return zero_and_one[1] if self.used_levels(name, "labelled") == zero_and_one else None
 
     def default_reference(self, name: Any, among: Any = None) -> Any:
@@ -64,6 +65,12 @@ class RFrame:
         asked = [str(level).strip().casefold() for level in as_list(among)]
         levels = self.used_levels(name, "factor")
         return next((v for v in levels if not asked or v.casefold() in asked), None)
+
+    def spellings(self, name: Any) -> dict[str, str]:
+        """R's form of each label whose accents are composed on reading, as a Mac's often are."""
+        vector = self._vector(name)
+        labels = [label.strip() for label in vector.levels] if vector else []
+        return {_as_read(label): label for label in labels if _as_read(label) != label}
 
     def use_codes(self, name: Any) -> None:
         """Read a haven-labelled column as its numbers, if it has those."""
@@ -74,3 +81,7 @@ class RFrame:
 
     def _vector(self, name: Any) -> Vector | None:
         return self.vectors.get(name) if isinstance(name, str) else None
+
+
+def _as_read(label: str) -> str:
+    return unicodedata.normalize("NFC", label).strip()

@@ -69,6 +69,13 @@ test_that("dates, text and labelled codes are themselves inside a formula", {
   expect_as_glm(y ~ a + haven::as_factor(grade), data)
 })
 
+test_that("a label with a combining accent is still R's own", {
+  arms <- c("e\u0301tude", "base")
+  data <- transform(study, a = factor(arms[a + 1], arms))
+  formula <- y ~ I(a == "e\u0301tude") + age
+  expect_equal(standardised(quick(data, formula = formula)), by_glm(y ~ a + age))
+})
+
 test_that("terms that cannot follow the treatment are refused", {
   outside <- study$age
   expect_refused(quick(formula = y ~ rank(a) + age), "depends on other rows")
