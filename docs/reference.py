@@ -64,7 +64,7 @@ def _offered(owner: str, names: Iterable[str]) -> list[str]:
     return [name for name in names if name[0] != "_" and f"{owner}.{name}" not in PLUMBING]
 
 
-def _returned(item: Any) -> list[type]:
+def _returned(item: Any) -> list[Any]:
     hint = inspect.signature(item).return_annotation if inspect.isfunction(item) else None
     return [kind for kind in (hint, *typing.get_args(hint)) if _is_ours(kind)]
 
