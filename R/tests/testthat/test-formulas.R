@@ -110,3 +110,12 @@ test_that("formulas serve with censoring and a partly observed confounder", {
   strength <- function(...) estimate_edge_bounds(partly, "heavy", "a", ..., n_boot = 0)$gamma
   expect_equal(strength(formula = y ~ a * heavy + age), strength("y", "age"), tolerance = 1e-6)
 })
+
+test_that("an identified effect takes R's formulas for its regressions", {
+  formula <- y ~ a * splines::ns(age, 3)
+  effect <- estimate_effect(
+    study, "a <- age -> y; a -> y", c(a = 1), "y",
+    formulas = list(formula), n_boot = 20
+  )
+  expect_equal(effect$estimate, by_glm(formula, levels = 1), tolerance = 1e-7)
+})

@@ -14,7 +14,7 @@ import pandas as pd
 from boundfit.arrays import Array
 from boundfit.errors import ConvergenceError, NotEstimableError
 from boundfit.estimation.columns import levels_of
-from boundfit.estimation.design import PatsyFormula
+from boundfit.estimation.design import Formula
 from boundfit.estimation.families import FAMILIES, Family
 from boundfit.estimation.functional.cells import cell_text
 from boundfit.estimation.functional.stages import Stage, Variable
@@ -63,7 +63,7 @@ class Model:
     """The regressions of one stage, which share their terms."""
 
     def __init__(
-        self, stage: Stage, terms: PatsyFormula, family: Family, responses: Responses, rows: Rows
+        self, stage: Stage, terms: Formula, family: Family, responses: Responses, rows: Rows
     ) -> None:
         self.stage, self.name = stage, stage.response.node
         self.terms, self.family, self.rows = terms, family, rows

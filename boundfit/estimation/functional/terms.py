@@ -11,7 +11,7 @@ import pandas as pd
 from boundfit.arrays import Array
 from boundfit.errors import InputError, did_you_mean, listed
 from boundfit.estimation.columns import is_labels
-from boundfit.estimation.design import PatsyFormula
+from boundfit.estimation.design import Formula, PatsyFormula
 from boundfit.estimation.formula import parse_formula, quoted, terms_from_columns
 from boundfit.estimation.rows import Rows
 
@@ -25,11 +25,14 @@ def is_continuous(column: pd.Series) -> bool:
     return not is_labels(column) and column.nunique() > _FEW_VALUES
 
 
-def checked_formulas(formulas: Any, regressed: Sequence[str]) -> dict[str, str]:
+def checked_formulas(formulas: Any, regressed: Sequence[str]) -> dict[str, str | Formula]:
     """The user's `formulas=`, by node."""
     if formulas is None:
         return {}
-    if not (isinstance(formulas, Mapping) and all(isinstance(f, str) for f in formulas.values())):
+    if not (
+        isinstance(formulas, Mapping)
+        and all(isinstance(formula, str | Formula) for formula in formulas.values())
+    ):
         raise InputError(
             f'formulas must give text for each node, such as {{{regressed[-1]!r}: "A * age"}}.'
         )
@@ -43,10 +46,12 @@ def checked_formulas(formulas: Any, regressed: Sequence[str]) -> dict[str, str]:
 
 
 def given_terms(
-    text: str, response: str, given: Sequence[str], nodes: Sequence[str]
-) -> PatsyFormula:
+    text: str | Formula, response: str, given: Sequence[str], nodes: Sequence[str]
+) -> Formula:
     """The user's terms, which must use just the variables that the factor is conditioned on."""
-    formula = PatsyFormula.of(parse_formula(text, nodes, response))
+    formula = (
+        PatsyFormula.of(parse_formula(text, nodes, response)) if isinstance(text, str) else text
+    )
     need = f"The regression of {response!r} must be on {listed(given, 20) or 'nothing'}"
     if lacking := [node for node in given if node not in formula.variables]:
         raise InputError(f"{need}, but {text!r} leaves out {listed(lacking)}.")
