@@ -8,7 +8,7 @@ R_ENV := $(CURDIR)/.env-r
 IN_R_ENV := "$(SOLVER)" run --prefix "$(R_ENV)" env OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
 	R_LIBS= R_LIBS_USER=none RETICULATE_PYTHON="$(R_ENV)/bin/python" BOUNDFIT_REQUIRE_R=true
 
-.PHONY: demo test lint test-python test-r install-r r-wrappers
+.PHONY: demo test lint test-python test-r install-r r-wrappers reference vignettes benchmarks
 
 demo: $(VENV)/examples.installed
 	@$(BIN)/python examples/nhefs.py
@@ -40,7 +40,7 @@ check-r:
 	@cd build/r && $(IN_R_ENV) Rscript ../../R/tools/check.R ../../R
 
 test-bridge:
-	@$(IN_R_ENV) python -m pytest -q -m r tests/rbridge
+	@$(IN_R_ENV) python -m pytest -q -m r tests/rbridge tests/test_vignettes.py tests/test_docs.py
 
 install-r: .env-r/installed
 	@$(IN_R_ENV) python -m pip install --quiet --force-reinstall --no-deps .
@@ -48,6 +48,17 @@ install-r: .env-r/installed
 
 r-wrappers: $(VENV)/test.installed
 	$(BIN)/python R/tools/generate.py
+
+reference: $(VENV)/test.installed
+	$(BIN)/python -m docs.reference
+
+vignettes: install-r
+	@$(IN_R_ENV) python -m pip install --quiet ".[dask]"
+	@$(IN_R_ENV) python -m vignettes.build
+
+benchmarks: install-r
+	@$(IN_R_ENV) python -m pip install --quiet ".[benchmarks]"
+	@$(IN_R_ENV) POLARS_MAX_THREADS=1 python -m benchmarks.everything
 
 .env-r/installed: environment.yml pyproject.toml
 	rm -rf .env-r

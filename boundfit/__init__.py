@@ -34,7 +34,10 @@ from boundfit.results.bounded import EffectBounds
 from boundfit.results.confounding import ConfoundingBounds
 from boundfit.results.e_value import EValue
 from boundfit.results.edge_bounds import EstimatedBounds
+from boundfit.results.edge_check import EdgeCheck
 from boundfit.results.elicited import ElicitedBounds
+from boundfit.results.identified import IdentifiedEffect
+from boundfit.results.interference import InterferenceEffects
 from boundfit.results.stored import StoredBounds, from_json
 
 __version__ = "0.1.0"
@@ -46,12 +49,15 @@ __all__ = [
     "ConvergenceError",
     "EValue",
     "EdgeBounds",
+    "EdgeCheck",
     "EffectBounds",
     "ElicitedBounds",
     "EstimatedBounds",
     "Graph",
     "GraphError",
+    "IdentifiedEffect",
     "InputError",
+    "InterferenceEffects",
     "NotEstimableError",
     "StoredBounds",
     "adjustment_sets",

@@ -18,7 +18,8 @@ def real_number(value: Any, name: str, least: float = -math.inf) -> float:
     """A finite number of at least `least`."""
     if not (is_number(value) and math.isfinite(value) and value >= least):
         floor = f" of at least {least:g}" if math.isfinite(least) else ""
-        raise InputError(f"{name} must be a finite number{floor}, not {value!r}.")
+        shown = f"a {type(value).__name__}" if "\n" in repr(value) else repr(value)
+        raise InputError(f"{name} must be a finite number{floor}, not {shown}.")
     return float(value)
 
 

@@ -291,6 +291,9 @@ graph_layers <- function(picture) {
     ),
     ggplot2::coord_fixed(clip = "off"),
     ggplot2::theme_void(),
-    ggplot2::theme(legend.position = "bottom")
+    ggplot2::theme(
+      legend.position = "bottom",
+      plot.background = ggplot2::element_rect(fill = "white", colour = NA)
+    )
   )
 }

@@ -120,7 +120,8 @@ def confounding_bounds(
     offset
         A column that is added to the linear predictor, such as log follow-up time.
     learner
-        A scikit-learn estimator for the outcome, or "auto", in place of a regression.
+        A scikit-learn estimator for the outcome, in place of a regression; or "auto", "linear",
+        "lasso", "forest" or "boosting".
     propensity_learner
         A scikit-learn classifier for the treatment. By default "auto".
     folds

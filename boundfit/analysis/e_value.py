@@ -1,9 +1,7 @@
 """The E-value of a published ratio."""
 
-import numpy as np
-
 from boundfit.analysis.quoted import SCALE_NAMES, read_baseline_risk, read_interval, read_ratio
-from boundfit.arguments import one_of, refuse_together
+from boundfit.arguments import flag, one_of, refuse_together
 from boundfit.bounds.conversions import risk_ratio_at, risk_ratio_if_common
 from boundfit.bounds.e_values import distance_from_one, e_value_of
 from boundfit.errors import InputError
@@ -86,8 +84,7 @@ def e_value(
 
 def _baseline(scale: str, rare: object, baseline_risk: object) -> float | None:
     """The risk at which to convert: 0 leaves a ratio as it is, and None is common but unknown."""
-    if not (rare is None or isinstance(rare, bool | np.bool_)):
-        raise InputError(f"rare must be True or False, not {rare!r}.")
+    rare = None if rare is None else flag(rare, "rare")
     refuse_together("each says how common the outcome is.", rare=rare, baseline_risk=baseline_risk)
     if scale == "rr" and not (rare is None and baseline_risk is None):
         raise InputError(

@@ -15,6 +15,7 @@ from boundfit.bounds.inequalities import Arm, Bounds
 from boundfit.bounds.intervals import Sampled, interval, pool_imputations, satterthwaite
 
 _TINY = 1e-150
+_FAR_BELOW = np.log(1e-6)
 
 
 @dataclass(frozen=True)
@@ -210,7 +211,12 @@ class Comparison:
 
         estimate = contrast([scaled(end.estimates.mean(axis=-1)) for end in ends])
         estimates = [scaled(end.estimates) for end in ends]
-        replicates = [scaled(end.replicates) for end in ends]
+        # A linear model's replicate can reach zero, and its logarithm would swamp the variance.
+        floor = _FAR_BELOW if logged else -np.inf
+        replicates = [
+            np.maximum(scaled(end.replicates), centre[..., None] + floor)
+            for end, centre in zip(ends, estimates, strict=True)
+        ]
         deviations, within, between = pool_imputations(contrast(estimates), contrast(replicates))
         shares = [
             pool_imputations(*pair)[1] + _TINY for pair in zip(estimates, replicates, strict=True)

@@ -88,7 +88,8 @@ def benchmark_table(result: EffectBounds, benchmarks: pd.DataFrame) -> Table:
     about, method = result.description, phrases.narrowest(benchmarks["method"])
     ranked = benchmarks.sort_values("gamma", ascending=False, kind="stable")
     rows = list({row["covariate"]: row for row in records(ranked, "ratio", method)}.values())
-    title = "Benchmarks: a confounder as strong as each covariate"
+    title = "Benchmarks (point estimates, which chance alone raises above 1): "
+    title += "a confounder as strong as each covariate"
     numbers = {"Γ": [phrases.factor(row["gamma"]) for row in rows]}
     if phrases.contrast_count(about) == 1:
         title += f", and the {phrases.bounds_name(method, result.assumption)} on the ratio"

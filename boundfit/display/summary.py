@@ -226,7 +226,8 @@ def _tipping_sentences(result: EffectBounds) -> Iterator[str]:
     for row in records(points, "ratio", method):
         where = phrases.where(result.description, row)
         text = phrases.tipping_clause(about, result.assumption, row)
-        yield f"Tipping point{f' for {where}' if where else ''}: {text}."
+        known = ", taking Γ as known" if result.assumption.origin == "estimated" else ""
+        yield f"Tipping point{f' for {where}' if where else ''}{known}: {text}."
 
 
 def legend(result: EffectBounds, shown: set[str]) -> str:

@@ -54,7 +54,7 @@ class Refitter:
         self.dtype: Any = np.float32 if coarse and fit.family.single_precision else np.float64
         self.tolerance = max(TOLERANCE * self.standard_error, 1e-13 * size)
         # A last column holds the full fit's η, so that one product gives a replicate's.
-        self.design = np.empty((len(fit.y), fit.design.shape[1] + 1), self.dtype)
+        self.design: Array = np.empty((len(fit.y), fit.design.shape[1] + 1), self.dtype)
         self.design[:, :-1], self.design[:, -1] = fit.design, fit.eta
         self.y, self.residual, self.curvature = (
             values.astype(self.dtype)[:, None] for values in (fit.y, residual, curvature)

@@ -73,7 +73,7 @@ class GlmInfluence:
         expected = expected if self.cluster is None else np.bincount(self.cluster, expected)
         shares = expected / max(expected.sum(), 1e-300)
         effective_units = 1 / max(shares @ (shares / self.counts), 1e-300)
-        return inflation, min(df, max(effective_units - 1, 1.0))
+        return inflation, min(df, max(float(effective_units) - 1, 1.0))
 
     def skewness(self, gradient: Array) -> float:
         return skewness(self.sizes * (self.directions @ gradient), self.counts)

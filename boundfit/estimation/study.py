@@ -126,6 +126,8 @@ def read_study(data: Any, request: Request) -> Study:
         for role, given in {"offset": request.offset, "time": request.time}.items()
         if given is not None
     }
+    if hasattr(request.fold, "get_n_splits"):
+        raise InputError("folds takes a number, or a column of each row's fold, not a splitter.")
     if request.fold is not None:
         extras["folds"] = read_identifiers(column_or_values(data, request.fold, "folds"))
     incomplete = read(confounders)

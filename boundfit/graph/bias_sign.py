@@ -53,10 +53,10 @@ def bias_sign(setting: Setting, adjusted: set[str]) -> tuple[int | None, str]:
     if len(products) > 1:
         return None, f"{unknown} {joined(products.values())} push it opposite ways."
     (sign,) = products
-    way, errs = ("the same way", "overstates") if sign == 1 else ("opposite ways", "understates")
+    way, errs = ("the same way", "too high") if sign == 1 else ("opposite ways", "too low")
     return sign, (
         f"Every unmeasured common cause moves {treatment} and the outcome {way}, so the adjusted "
-        f"difference between the highest and lowest levels of {treatment} {errs} the true one, "
+        f"difference between the highest and lowest levels of {treatment} is {errs}, "
         "if it errs at all."
     )
 

@@ -1,7 +1,7 @@
 """The door: from a frame with one row for each person to checked arrays."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -166,6 +166,8 @@ def read_sample(
             "them, or leave out the emptiest column."
         )
     rows = read_rows(pd.DataFrame(index=outcome.index), columns, cluster=groups, merge=False)
+    if groups is not None:
+        rows = replace(rows, design_names={"cluster": str(groups.name)})
     described, values = code_outcome(take_rows(outcome, known), **coding)
     y = np.full(len(known), values.max())
     y[known] = values

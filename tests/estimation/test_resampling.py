@@ -72,6 +72,18 @@ def test_a_replicate_that_does_not_converge_is_an_error(monkeypatch):
         run(cohort(200, 2), outcome="event", covariates="x0", n_boot=10)
 
 
+def test_a_few_linear_replicates_below_zero_do_not_ruin_the_ratio():
+    rng = np.random.default_rng(1)
+    data = cohort(60, 1).assign(a=np.arange(60) % 2, y=rng.exponential(size=60))
+    data["x0"] += 4 * data["a"] * (data.index > 5)
+    fit = run(data, formula="y ~ a + x0", family="gaussian", n_boot=2000)
+    arm = fit.fits[0].arms[0][1]
+    arm.replicates.own[0] = -10
+    assert limits(fit, term="ratio") == pytest.approx(
+        limits(run(data, formula="y ~ a + x0", family="gaussian", n_boot=2000), term="ratio"), 0.1
+    )
+
+
 def test_the_seed_alone_fixes_the_numbers():
     data, options = cohort(5000, 2), {"outcome": "event", "covariates": "x0", "n_boot": 300}
     unseeded = run(data, seed=None, n_jobs=1, **options)
