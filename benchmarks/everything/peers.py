@@ -38,7 +38,7 @@ def closed_form(inputs):
     import statsmodels.formula.api as smf
 
     model = smf.ols(f"weight ~ a + {' + '.join(FEW)}", inputs["d"]).fit()
-    sensemakr.Sensemakr(model, treatment="a", benchmark_covariates=["x0"])
+    sensemakr.Sensemakr(model, treatment="a")
 
 
 def boosting(inputs):
