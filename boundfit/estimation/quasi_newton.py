@@ -7,6 +7,7 @@ import numpy as np
 from boundfit.arrays import Array
 
 _MEMORY = 6
+_RENEWALS = (0, 2, 4, 7, 11, 16, 24, 36, 54)
 
 
 @np.errstate(all="ignore")
@@ -18,18 +19,21 @@ def maximise(
     tolerance: float,
     longest: float,
     most_steps: int,
+    diagonal_at: Callable[[Array, Array, Array], Array] | None = None,
 ) -> tuple[Array, Array]:
     """Find where `score_at(weights, position)` is zero, from its value `score` at the origin.
 
-    `diagonal` approximates each Hessian. A step is no longer than `longest`, or than the distance
-    already covered. Returns the positions, and the columns that have not converged.
+    `diagonal` approximates each Hessian, and `diagonal_at` renews it now and then. A step is no
+    longer than `longest`, or than the distance already covered.
+
+    Returns the positions, and the columns that have not converged.
     """
     found = np.zeros_like(score)
     position = np.zeros_like(score)
     running = np.arange(weights.shape[1])
     settled = np.zeros(len(running), dtype=bool)
     history: list[tuple[Array, Array, Array]] = []
-    for _ in range(most_steps):
+    for count in range(most_steps):
         step = _bfgs_step(score, diagonal, history)
         length = np.sqrt(_dots(step, step))
         step *= np.fmin(1, np.maximum(longest, np.sqrt(_dots(position, position))) / length)
@@ -48,6 +52,8 @@ def maximise(
             )
             history = [(s.take(keep, 1), c.take(keep, 1), r[keep]) for s, c, r in history]
         previous, score = score, score_at(weights, position)
+        if diagonal_at is not None and count in _RENEWALS:
+            diagonal = diagonal_at(weights, position, score)
         change = previous - score
         bend = _dots(step, change)
         history = [*history[1 - _MEMORY :], (step, change, np.where(bend > 0, 1 / bend, 0))]

@@ -19,6 +19,7 @@ from boundfit.estimation.quasi_newton import maximise
 # A replicate has converged when its next step, which is then taken, is this many standard errors.
 TOLERANCE = 2e-3
 _MAX_STEPS = 60
+_WIDE = 50
 # Single precision serves while standard errors are this large, relative to the values themselves.
 _COARSE_ENOUGH = 5e-5
 _TILE_VALUES = 2**16
@@ -60,6 +61,7 @@ class Refitter:
             values.astype(self.dtype)[:, None] for values in (fit.y, residual, curvature)
         )
         # Where a few rows carry a coefficient, as with a rare level, their weights set its scale.
+        self.reach = np.maximum(fit.design.max(axis=0), -fit.design.min(axis=0))[:, None]
         self.uneven = (fit.weights * curvature * lengths / frequency[fit.active]).max() > 0.05
 
     def __call__(self, weights: Array) -> Array:
@@ -67,8 +69,14 @@ class Refitter:
         rounded = weights.astype(self.dtype, copy=False)
         score, diagonal = self._first_pass(rounded)
         longest = 3 * self.standard_error * np.sqrt(len(score) + 4)
+        # In a wide model, one replicate by Newton's method costs as much as very many steps.
+        steps = _MAX_STEPS * (1 + len(score) // 50)
+        renew = None
+        if self.uneven and len(score) > _WIDE and self.family.name != "gaussian":
+            renew = self._diagonal
+            diagonal += np.abs(score) * self.reach
         shifts, lagging = maximise(
-            self._score, rounded, score, diagonal, self.tolerance, longest, _MAX_STEPS
+            self._score, rounded, score, diagonal, self.tolerance, longest, steps, renew
         )
         design, y, eta = self.exact
         for replicate in lagging:
@@ -94,6 +102,17 @@ class Refitter:
             if self.uneven:
                 diagonal += (design * design * self.curvature[rows]).T @ weights[rows]
         return score[:-1], diagonal[:-1]
+
+    def _diagonal(self, weights: Array, position: Array, score: Array) -> Array:
+        """Far from the full fit, a rare level's curvature is no longer what it was there."""
+        coefficients = np.vstack([position, np.ones(position.shape[1])], dtype=self.dtype)
+        diagonal = np.zeros_like(coefficients)
+        for rows in tiles(*weights.shape):
+            design = self.design[rows]
+            curvature = self.family.curvature(design @ coefficients, self.y[rows])
+            diagonal += (design * design).T @ (curvature * weights[rows])
+        # Where the curvature has almost gone, the last term keeps a step in η to about 1.
+        return np.maximum(diagonal[:-1], 1e-6) + np.abs(score) * self.reach
 
     def _score(self, weights: Array, position: Array) -> Array:
         coefficients = np.vstack([position, np.ones(position.shape[1])], dtype=self.dtype)

@@ -47,6 +47,19 @@ def test_a_replicate_is_a_statsmodels_fit_with_the_same_weights(
     assert np.abs(ours - theirs).max() < tolerance * ours.std() + 3e-6 * ours.mean()
 
 
+@pytest.mark.parametrize(("outcome", "family"), [("event", "binomial"), ("count", "poisson")])
+def test_many_small_levels_converge_without_the_slow_path(outcome, family, monkeypatch):
+    monkeypatch.delattr(refit, "newton")
+    data, formula = cohort(480, 1).assign(site=np.arange(480) // 6), f"{outcome} ~ a + x0 + C(site)"
+    data.loc[::6, outcome], data.loc[1::6, outcome] = 0, 1
+    fit = run(data, formula=formula, n_boot=6)
+    ours = fit.fits[0].arms[0][1].replicates.standardised
+    theirs = [
+        np.average(predictions(data, formula, family, w, "a"), weights=w) for w in weights_of(fit)
+    ]
+    assert np.abs(ours - theirs).max() < 0.01 * ours.std()
+
+
 def test_binned_replicates_of_a_capped_bound_track_row_by_row_ones_from_outside():
     data, formula = nhefs(), f"death ~ {NHEFS_TERMS}"
     fit = run(data, treatment="qsmk", formula=formula, n_boot=20)
