@@ -37,7 +37,7 @@ _HEAD_LENGTH = 0.09
 
 
 @dataclass(frozen=True)
-class _Drawing:
+class Drawing:
     """Everything to be drawn, in inches."""
 
     graph: Graph
@@ -66,7 +66,7 @@ def plot_graph(graph: Graph, ax: Axes | None = None) -> Axes:
             f"A drawing holds at most {MOST_NODES} nodes and {MOST_EDGES} edges, and this graph "
             f"has {len(graph.nodes):,} and {len(graph.edges):,}. Draw a part, with subgraph()."
         )
-    drawing = _drawing(graph)
+    drawing = lay_out_drawing(graph)
     axes = axes_or_new(ax, drawing.figure_size)
     if ax is None:
         axes.set_position((0, 0, 1, 1))
@@ -79,7 +79,7 @@ def notebook_svg(graph: Graph) -> str | None:
     """The drawing as SVG, or None for a graph that is better shown as text."""
     if not 0 < len(graph.nodes) + len(graph.edges) <= _MOST_IN_NOTEBOOK:
         return None
-    drawing = _drawing(graph)
+    drawing = lay_out_drawing(graph)
     figure = Figure(figsize=drawing.figure_size)
     _draw(drawing, figure.add_axes((0, 0, 1, 1)))
     svg = io.StringIO()
@@ -90,7 +90,7 @@ def notebook_svg(graph: Graph) -> str | None:
     return svg.getvalue()
 
 
-def _drawing(graph: Graph) -> _Drawing:
+def lay_out_drawing(graph: Graph) -> Drawing:
     names = {node: _wrapped(graph, node) for node in graph.nodes}
     sizes = {node: _extent(name, _NODE_FONT) + _NODE_PADDING for node, name in names.items()}
     placement = place(graph, sizes)
@@ -109,7 +109,7 @@ def _drawing(graph: Graph) -> _Drawing:
     high = points.max(axis=0) + _MARGIN
     size = np.maximum(high - low, [_LEGEND_ENTRY * len(roles), 0])
     labels = [(text, spots[edge]) for edge, text in texts.items()]
-    return _Drawing(graph, names, boxes, curves, labels, roles, (low + high) / 2, size)
+    return Drawing(graph, names, boxes, curves, labels, roles, (low + high) / 2, size)
 
 
 def _wrapped(graph: Graph, node: str) -> str:
@@ -137,7 +137,7 @@ def _label(bounds: EdgeBounds) -> str:
     return "\n".join(lines).replace("inf", "∞")
 
 
-def _draw(drawing: _Drawing, ax: Axes) -> None:
+def _draw(drawing: Drawing, ax: Axes) -> None:
     frame = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
     room = np.array(frame.size) / ax.figure.dpi
     scale = min(1.3, *(room / drawing.size))

@@ -111,7 +111,9 @@ def effect_summary(result: "IdentifiedEffect") -> str:
     """The question, the formula and how it was estimated, and the numbers."""
     treatment = _joined(result.identification.treatment)
     lines = [
-        paragraph(f"Effect of {treatment} on the {_measure(result)}, {result.n:,} observations")
+        paragraph(
+            f"Effect of {treatment} on the {measure_phrase(result)}, {result.n:,} observations"
+        )
     ]
     lines.append("Formula:" + wrapped_formula(result.formula, " " * 9)[8:])
     if result.method == "tables":
@@ -123,7 +125,7 @@ def effect_summary(result: "IdentifiedEffect") -> str:
         design = ", ".join(f"{role} {name!r}" for role, name in result.design.items())
         lines.append(paragraph(design, "Design:"))
     lines.append(paragraph("the graph is right: it lacks no edge and no common cause", "Assumed:"))
-    labels = [_setting(setting) for setting in result.settings]
+    labels = [setting_label(setting) for setting in result.settings]
     if max(map(len, labels)) > _WIDEST_LABEL:
         names = ["treatment", "reference"][: len(labels)]
         lines += [
@@ -153,16 +155,18 @@ def plot_effect(result: "IdentifiedEffect", ax: "Axes | None") -> "Axes":
     estimates, lows, highs = zip(*result.means, strict=True)
     ax.hlines(range(count), lows, highs, color=BLUE)
     ax.plot(estimates, range(count), "o", color=BLUE)
-    labels = [literal(textwrap.fill(_setting(each), _WIDEST_LABEL)) for each in result.settings]
+    labels = [
+        literal(textwrap.fill(setting_label(each), _WIDEST_LABEL)) for each in result.settings
+    ]
     ax.set_yticks(range(count), labels)
     ax.set_ylim(count - 0.5, -0.5)
-    measure = _measure(result)
+    measure = measure_phrase(result)
     intervals = f", with {percent(result.conf_level)} intervals" if len(result.replicates) else ""
     ax.set_xlabel(literal(measure[0].upper() + measure[1:] + intervals))
     return ax
 
 
-def _measure(result: "IdentifiedEffect") -> str:
+def measure_phrase(result: "IdentifiedEffect") -> str:
     outcome = result.outcome
     if outcome.threshold is not None:
         return f"risk of {outcome.name} > {outcome.threshold}"
@@ -171,7 +175,7 @@ def _measure(result: "IdentifiedEffect") -> str:
     return f"mean of {outcome.name}"
 
 
-def _setting(setting: Mapping[str, Any]) -> str:
+def setting_label(setting: Mapping[str, Any]) -> str:
     return ", ".join(f"{node} = {value}" for node, value in setting.items())
 
 

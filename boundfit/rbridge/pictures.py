@@ -63,8 +63,10 @@ def _refuse_others(options: dict[str, Any], *known: str) -> None:
 
 
 def _identified(result: IdentifiedEffect) -> PlotData:
-    rows = pd.DataFrame(result.means).assign(label=[*map(identified._setting, result.settings)])
-    measure = identified._measure(result)
+    rows = pd.DataFrame(result.means).assign(
+        label=[*map(identified.setting_label, result.settings)]
+    )
+    measure = identified.measure_phrase(result)
     level = f", with {phrases.percent(result.conf_level)} intervals" * bool(len(result.replicates))
     labels = {"x": measure[0].upper() + measure[1:] + level, "y": "", "caption": ""}
     return PlotData("identified", labels, {"rows": rows})
@@ -97,7 +99,7 @@ def _graph(graph: Graph) -> PlotData:
             f"A drawing holds from 1 to {most_nodes} nodes and at most {most_edges} edges. Draw a "
             "part, with subgraph()."
         )
-    drawing = graph_plot._drawing(graph)
+    drawing = graph_plot.lay_out_drawing(graph)
     roles = {node: role for role in reversed(drawing.roles) for node in getattr(graph, role)}
     nodes = [
         (drawing.names[node], roles.get(node), node in graph.latent, *centre, *size)

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from boundfit.arrays import Array
-from boundfit.display.text import number
 from boundfit.estimation.learning.builtin import Named
 from boundfit.estimation.learning.crossfit import CrossFit
 from boundfit.estimation.learning.positivity import Weighting
@@ -136,9 +135,9 @@ def overlap_note(study: Study, table: pd.DataFrame) -> str:
     """About the arm that weighting costs most."""
     level = int((table["effective_size"] / table["people"]).argmin())
     worst = table.iloc[level]
-    least = number(table["propensity_min"].min(), 2)
+    least = table["propensity_min"].min()
     return (
-        f"The smallest propensity for a treatment taken is {least}. "
+        f"The smallest propensity for a treatment taken is {least:#.2g}. "
         f"Once weighted, the {int(worst['people']):,} people with "
         f"{study.treatment.describe(level)} count as {worst['effective_size']:,.0f}; "
         "see .diagnostics."
@@ -154,7 +153,7 @@ def cautions(study: Study, table: pd.DataFrame, weightings: list[Weighting]) -> 
         if row.raised:
             yield (
                 f"For {row.raised:,} of the people with {setting}, the learned propensity was too "
-                f"near 0 to use, and was raised to {number(weighting.floor, 2)}."
+                f"near 0 to use, and was raised to {weighting.floor:#.2g}."
             )
         if row.people >= 50 and row.effective_size < min(row.people / 10, 100):
             yield (
