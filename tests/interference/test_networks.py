@@ -88,7 +88,7 @@ def test_weights_are_reported_and_stored_zeros_are_no_ties():
         ([("bo", "bo")], PEOPLE, "name", "ties 'bo' to themselves"),
         (sparse.csr_array(W + np.eye(4)), PEOPLE, None, "diagonal"),
         (graph(kind=nx.DiGraph), PEOPLE, "name", "one-way ties, such as from 'ann' to 'bo'"),
-        (sparse.triu(W), PEOPLE, None, "2 one-way ties"),
+        (sparse.triu(sparse.coo_array(W)), PEOPLE, None, "2 one-way ties"),
         (sparse.csr_array(W / 2), PEOPLE, None, "only 0 and 1, but holds 0.5"),
         (np.where(W, np.nan, 0), PEOPLE, None, "holds nan"),
         (sparse.eye_array(3), PEOPLE, None, "has 4 rows"),
