@@ -18,6 +18,7 @@ from boundfit.estimation.columns import is_labels, plain
 from boundfit.estimation.quasi_newton import maximise
 from boundfit.estimation.rows import Rows
 from boundfit.estimation.sampling import Sampling
+from boundfit.estimation.tally import summing_matrix
 from boundfit.estimation.variables import Outcome
 
 # A unit-variance normal prior on each standardised coefficient keeps the model finite when few are
@@ -132,11 +133,13 @@ class _Hazards:
         time = np.minimum(follow_up.time[rows], follow_up.horizon)
         self.rows = rows = rows[np.lexsort((~follow_up.known[rows], time))]
         time, self.censored = np.sort(time), ~follow_up.known[rows]
-        _, self.tie_starts, self.tie = np.unique(time[self.censored], True, True)
+        times, tie_starts, self.tie = np.unique(time[self.censored], True, True)
         # The first row at risk at each censoring time, and how many such times each row escaped.
-        self.first_at_risk = np.flatnonzero(self.censored)[self.tie_starts]
-        faced = np.searchsorted(self.first_at_risk, np.arange(len(rows)), side="right")
+        first_at_risk = np.flatnonzero(self.censored)[tie_starts]
+        faced = np.searchsorted(first_at_risk, np.arange(len(rows)), side="right")
         self.escaped = faced - self.censored
+        self.by_time = summing_matrix(self.tie, len(times), np.ones(len(self.tie)))
+        self.by_last_escape = summing_matrix(self.escaped - 1, len(times), np.ones(len(rows)))
         weights = sampling.row_weights[rows, None]
         self.unit = weights.sum() / sampling.frequency[rows].sum()
         rooted = np.column_stack([np.ones(len(rows)), design[rows]])
@@ -158,22 +161,18 @@ class _Hazards:
 
     def _baseline(self, weights: Array, risk: Array) -> Array:
         """Each λ_k at its best. Its equation is convex, so Newton's method climbs to the root."""
-
-        def by_time(values: Array) -> Array:
-            return np.add.reduceat(values, self.tie_starts, axis=0)
-
         exposure = weights * risk
+        staying = np.cumsum((self.by_last_escape @ exposure)[::-1], axis=0)[::-1]
         weights, risk, leaving = (values[self.censored] for values in (weights, risk, exposure))
-        between = np.add.reduceat(exposure, self.first_at_risk, axis=0)
-        staying = np.cumsum(between[::-1], axis=0)[::-1] - by_time(leaving)
-        baseline = by_time(weights) / (staying + by_time(leaving) / 2)
+        baseline = self.by_time @ weights / (staying + self.by_time @ leaving / 2)
         for _ in range(_MOST_STEPS):
             hazard = baseline[self.tie] * risk
             pull = _pull(hazard)
-            slope = by_time(leaving * pull * (1 - pull - hazard) / hazard) - staying
-            step = (baseline * staying - by_time(weights * pull)) / slope
+            slope = self.by_time @ (leaving * pull * (1 - pull - hazard) / hazard) - staying
+            step = (baseline * staying - self.by_time @ (weights * pull)) / slope
             baseline += step
-            if not (np.abs(step) > 1e-6 * baseline).any():
+            # Convergence is quadratic, so the error left is about the square of this step.
+            if not (np.abs(step) > 1e-5 * baseline).any():
                 break
         return baseline
 

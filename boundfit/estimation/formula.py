@@ -5,9 +5,11 @@ never read as code.
 """
 
 import ast
+import itertools
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ import numpy as np
 from boundfit.errors import InputError, did_you_mean
 
 MAX_FORMULA_LENGTH = 20_000
+MAX_NESTING = 50
 _STRING = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
 _TOKEN = re.compile(
     rf"""`(?P<ticked>[^`]*)`
@@ -86,6 +89,9 @@ def parse_formula(text: Any, columns: Iterable[Hashable], outcome: Hashable = No
         raise InputError(
             f"The formula is longer than {MAX_FORMULA_LENGTH:,} characters. Use covariates=."
         )
+    depths = itertools.accumulate((sign in "([{") - (sign in ")]}") for sign in text)
+    if max(depths, default=0) > MAX_NESTING:
+        raise InputError(f"The formula is too deeply nested: the limit is {MAX_NESTING} brackets.")
     names = {str(column): column for column in columns}
     found: list[Hashable] = []
     code = _TOKEN.sub(lambda match: _aliased(match, names, found), re.sub(r"\s*\n\s*", " ", text))
@@ -156,7 +162,7 @@ def _expand(right: str, context: Terms) -> list[tuple[str, ...]]:
             if part == ".":
                 raise InputError("Name the terms in place of '.', or list them in covariates=.")
             ast.parse(part, mode="eval")
-    except (PatsyError, SyntaxError) as error:
+    except (PatsyError, SyntaxError, TokenError) as error:
         reason = error.message if isinstance(error, PatsyError) else "a term is malformed"
         raise InputError(
             f"The formula {context.text!r} cannot be read: {context.readable(reason)}. "

@@ -93,7 +93,7 @@ def test_the_front_door_removes_the_bias_of_plain_adjustment():
 
 
 def test_poor_mixing_is_refused():
-    ties = sparse.block_diag([np.ones((12, 12)) - np.eye(12)] * 60, format="csr")
+    ties = sparse.block_diag([sparse.coo_array(1 - np.eye(12))] * 60, format="csr")
     rng = np.random.default_rng(0)
     y = np.repeat(np.arange(60) % 2, 12) ^ (rng.random(720) < 0.02)
     data = pd.DataFrame({"a": rng.integers(2, size=720), "y": y})

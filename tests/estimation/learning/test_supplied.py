@@ -64,9 +64,11 @@ def test_a_pipeline_that_drops_a_covariate_is_reported():
         RidgeClassifier(),
         KNeighborsClassifier(40),
         HistGradientBoostingClassifier(max_iter=10, max_depth=2),
-        GridSearchCV(LogisticRegression(), {"C": [0.1, 1]}, cv=KFold(2, shuffle=True)),
+        GridSearchCV(
+            LogisticRegression(), {"fit_intercept": [True, False]}, cv=KFold(2, shuffle=True)
+        ),
         RandomForestClassifier(8, min_samples_leaf=20, n_jobs=2),
-        LogisticRegression(solver="liblinear"),
+        LogisticRegression(solver="saga", tol=0.01, max_iter=5000),
     ],
     ids=lambda estimator: type(estimator).__name__,
 )
