@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # Okabe and Ito's palette.
-BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = COLOURS = (
+BLUE, VERMILION, GREEN, ORANGE, PURPLE, _ = COLOURS = (
     "#0072B2",
     "#D55E00",
     "#009E73",
