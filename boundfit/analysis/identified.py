@@ -17,7 +17,7 @@ from boundfit.errors import (
     did_you_mean,
     listed,
 )
-from boundfit.estimation.columns import find_column, levels_of, plain, read_column, require_frame
+from boundfit.estimation.columns import find_column, levels_of, read_column, require_frame
 from boundfit.estimation.functional.cells import Setting, cell_text
 from boundfit.estimation.functional.regression import Regressions
 from boundfit.estimation.functional.stages import Stage, stages_of
@@ -25,7 +25,7 @@ from boundfit.estimation.functional.tables import Tables
 from boundfit.estimation.functional.terms import is_continuous
 from boundfit.estimation.resampling import Inference, resample
 from boundfit.estimation.rows import Rows, read_rows
-from boundfit.estimation.variables import Outcome, code_outcome, match_level
+from boundfit.estimation.variables import Outcome, code_outcome, dose_within, match_level
 from boundfit.graph import Graph, as_graph
 from boundfit.graph.identification import Formula, Identification, identify
 from boundfit.graph.identification.masks import members
@@ -278,12 +278,7 @@ def _value(column: pd.Series, given: Any, argument: str, by_regression: bool) ->
     if not (by_regression and is_continuous(column)):
         return match_level(given, levels_of(column), argument, column.name)
     dose = real_number(given, f"The value of {column.name!r} in {argument}")
-    if not column.min() <= dose <= column.max():
-        raise NotEstimableError(
-            f"The effect at {column.name} = {dose:g} is not estimable: the data run only from "
-            f"{column.min():g} to {column.max():g}. Choose a value within that range."
-        )
-    return plain(dose)
+    return dose_within(dose, column.name, column.min(), column.max(), "a value")
 
 
 def _check_spread(

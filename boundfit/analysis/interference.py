@@ -2,10 +2,9 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from boundfit.arguments import one_of, refuse_together, whole_number
+from boundfit.arguments import flag, one_of, refuse_together, whole_number
 from boundfit.bounds.assumption import Assumption, read_assumption
 from boundfit.errors import InputError, NotEstimableError
 from boundfit.estimation.columns import require_frame
@@ -151,8 +150,7 @@ def interference_effects(
     inference = Inference.checked(replicates, conf_level, seed, n_jobs, progress)
     if exposure is None:
         exposure = "share" if grouped else "count"
-    if interaction is not None and not isinstance(interaction, bool | np.bool_):
-        raise InputError(f"interaction must be True or False, not {interaction!r}.")
+    interaction = None if interaction is None else flag(interaction, "interaction")
     model: dict[str, Any] = {
         "family": family,
         "as_share": one_of(exposure, "exposure", ("share", "count")) == "share",

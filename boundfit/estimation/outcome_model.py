@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -110,16 +110,17 @@ class OutcomeModel:
         with np.errstate(all="ignore"):
             return self.scale.origin + self.scale.span * self.scale.family.mean(eta.copy())
 
-    def unseen_events(self, setting: int, share: Array) -> list[Array]:
+    def unseen_events(self, setting: int) -> Callable[[Array], list[Array]]:
         """How predictions would move with one more event, or one fewer, among the separated rows.
 
         No weights can give such rows an event, so replicates alone would take their mean as
-        certain. Of those people, the one who most sways the average by `share` is taken.
+        certain. The function returned takes each row's share of an average, and picks the
+        person who most sways it.
         """
         fit, study = self.fit, self.study
         separated = study.known & ~fit.active
         if not separated.any():
-            return []
+            return lambda share: []
         sampling, y = study.rows.sampling, study.y[separated]
         weights = sampling.row_weights[separated]
         seen = fit.basis.outside(self.matrices.observed[separated])
@@ -127,12 +128,17 @@ class OutcomeModel:
         # A linear regression among the separated rows spreads one person's outcome over the others.
         spread = np.linalg.pinv(seen * np.sqrt(weights)[:, None], rcond=1e-8)
         spread *= np.sqrt(weights) / sampling.frequency[separated]
-        sway = share @ predicted @ spread
-        moves = []
-        for extreme in np.unique(y):
-            person = np.argmax(np.where(y == extreme, sway, -np.inf))
-            event = study.y[study.known & (study.y != extreme)].mean() - extreme
-            moves.append(event * np.maximum(predicted @ spread[:, person], 0))
+        extremes = np.unique(y)
+        events = [study.y[study.known & (study.y != end)].mean() - end for end in extremes]
+
+        def moves(share: Array) -> list[Array]:
+            sway = share @ predicted @ spread
+            people = [np.argmax(np.where(y == end, sway, -np.inf)) for end in extremes]
+            return [
+                event * np.maximum(predicted @ spread[:, person], 0)
+                for event, person in zip(events, people, strict=True)
+            ]
+
         return moves
 
     def notes(self) -> tuple[str, ...]:

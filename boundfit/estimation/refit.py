@@ -61,8 +61,10 @@ class Refitter:
             values.astype(self.dtype)[:, None] for values in (fit.y, residual, curvature)
         )
         # Where a few rows carry a coefficient, as with a rare level, their weights set its scale.
-        self.reach = np.maximum(fit.design.max(axis=0), -fit.design.min(axis=0))[:, None]
         self.uneven = (fit.weights * curvature * lengths / frequency[fit.active]).max() > 0.05
+        self.renews = self.uneven and fit.design.shape[1] > _WIDE and fit.family.name != "gaussian"
+        if self.renews:
+            self.reach = np.maximum(fit.design.max(axis=0), -fit.design.min(axis=0))[:, None]
 
     def __call__(self, weights: Array) -> Array:
         weights = weights if self.active is None else weights[self.active]
@@ -70,9 +72,9 @@ class Refitter:
         score, diagonal = self._first_pass(rounded)
         longest = 3 * self.standard_error * np.sqrt(len(score) + 4)
         # In a wide model, one replicate by Newton's method costs as much as very many steps.
-        steps = _MAX_STEPS * (1 + len(score) // 50)
+        steps = _MAX_STEPS * (1 + len(score) // _WIDE)
         renew = None
-        if self.uneven and len(score) > _WIDE and self.family.name != "gaussian":
+        if self.renews:
             renew = self._diagonal
             diagonal += np.abs(score) * self.reach
         shifts, lagging = maximise(

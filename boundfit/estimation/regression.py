@@ -68,7 +68,7 @@ class _Level:
         self.slots = np.full(len(eta), -1)
         self.at_estimate: list[tuple[Arm, Arm, float, float, float]] = []
         self.unseen: list[list[Array]] = []
-        scale = model.scale
+        scale, unseen_events = model.scale, model.unseen_events(level)
         slope = scale.family.slope((mean - scale.origin) / scale.span)
         for group in range(len(population.groups)):
             inside = population.member & (population.group == group)
@@ -80,7 +80,7 @@ class _Level:
             slots[others] = 1 + assign_bins(mean[others], bins)
             self.slots[inside] = group * (bins + 1) + slots[inside]
             sums = [np.bincount(slots, values, bins + 1) for values in (share, share * mean)]
-            moves = model.unseen_events(level, share)
+            moves = unseen_events(share)
             self.unseen.append([np.bincount(slots, share * move, bins + 1) for move in moves])
             exact = binned = _arm(np.array([sums]))
             if bins > 1:

@@ -177,6 +177,16 @@ def match_level(given: Any, labels: Sequence[Any], argument: str, name: Hashable
     )
 
 
+def dose_within(dose: float, name: Hashable, least: float, most: float, choose: str) -> Any:
+    """The dose as a user would write it, refused if it lies beyond the data."""
+    if not least <= dose <= most:
+        raise NotEstimableError(
+            f"The effect at {name} = {dose:g} is not estimable: the data run only from "
+            f"{least:g} to {most:g}. Choose {choose} within that range."
+        )
+    return plain(dose)
+
+
 @dataclass(frozen=True)
 class Treatment:
     """The levels to compare. A level holds one value for each treatment column.
@@ -315,12 +325,7 @@ class _Scale:
         if not self.continuous:
             return match_level(given, self.values, argument, self.name)
         dose = real_number(given, f"Each value of {argument}")
-        if not self.values[0] <= dose <= self.values[-1]:
-            raise NotEstimableError(
-                f"The effect at {self.name} = {dose:g} is not estimable: the data run only from "
-                f"{self.values[0]:g} to {self.values[-1]:g}. Choose {argument} within that range."
-            )
-        return plain(dose)
+        return dose_within(dose, self.name, self.values[0], self.values[-1], argument)
 
     def rank(self, value: Any) -> float:
         return value if self.continuous else self.values.index(value)

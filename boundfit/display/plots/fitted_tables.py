@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boundfit.arguments import is_number, one_of
+from boundfit.arguments import flag, is_number, one_of
 from boundfit.display import phrases
 from boundfit.display.plots.picture import (
     MOST_SERIES,
@@ -33,8 +33,7 @@ def bounds(
     numbers: bool = True,
 ) -> PlotData:
     tidy = result.tidy()
-    if not isinstance(numbers, bool | np.bool_):
-        raise InputError(f"numbers must be True or False, not {numbers!r}.")
+    numbers = flag(numbers, "numbers")
     chosen = Selection.of(result, one_of(term, "term", TERMS), level, group)
     offered = list(dict.fromkeys(tidy["method"]))
     default = offered if len(chosen) <= MOST_SERIES else [phrases.narrowest(offered)]
