@@ -22,6 +22,7 @@ confounding_bounds(
   outcome_range = NULL,
   time = NULL,
   horizon = NULL,
+  censored = NULL,
   bounds = NULL,
   graph = NULL,
   confounder = NULL,
@@ -66,7 +67,10 @@ levels.}
 \item{outcome_range}{The least and the most that a measured outcome could be, which caps the sharp
 bounds.}
 \item{time}{The column of follow-up times, for a right-censored outcome.}
-\item{horizon}{The time by which to give the risk.}
+\item{horizon}{The time by which to give the risk: a number in the units of \verb{time}, or a
+duration.}
+\item{censored}{The outcome's values that mean censoring, where 0, blank or "censored" does not say
+it. Any other value that is not the event is a competing event.}
 \item{bounds}{\eqn{\Gamma}{Γ}, the largest factor by which unmeasured confounders can change the
 mean outcome; a pair (\eqn{\Lambda}{Λ}_L, \eqn{\Lambda}{Λ}_H), whose ratio is \eqn{\Gamma}{Γ}; or
 the result of \verb{elicit} or \verb{estimate_edge_bounds}. With no \verb{bounds}, \verb{graph} or

@@ -23,6 +23,7 @@ estimate_edge_bounds(
   threshold = NULL,
   time = NULL,
   horizon = NULL,
+  censored = NULL,
   offset = NULL,
   confounder_range = NULL,
   sampling_probability = NULL,
@@ -51,10 +52,13 @@ multiply.}
 \verb{y ~ a * sex + splines::ns(age, 4)}, in place of \verb{outcome} and \verb{covariates}.}
 \item{levels}{The treatment's values at which \eqn{\Gamma}{Γ} is wanted. A continuous treatment
 needs them.}
-\item{event}{The outcome's value that counts as the event.}
+\item{event}{The outcome's value that counts as the event, or several.}
 \item{threshold}{Estimate \eqn{\Gamma}{Γ} for the event that the outcome is above this value.}
 \item{time}{The column of follow-up times, for a right-censored outcome.}
-\item{horizon}{The time by which the risk is taken.}
+\item{horizon}{The time by which the risk is taken: a number in the units of \verb{time}, or a
+duration.}
+\item{censored}{The outcome's values that mean censoring, where 0, blank or "censored" does not say
+it. Any other value that is not the event is a competing event.}
 \item{offset}{A column that is added to the log mean, such as log follow-up time.}
 \item{confounder_range}{The range over which a continuous confounder is taken to vary, or a named
 list from each to its range. By default, the observed range.}

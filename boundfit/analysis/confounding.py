@@ -34,7 +34,8 @@ def confounding_bounds(
     threshold: float | None = None,
     outcome_range: tuple[float, float] | None = None,
     time: Any = None,
-    horizon: float | None = None,
+    horizon: Any = None,
+    censored: Any = None,
     bounds: Any = None,
     graph: Any = None,
     confounder: Names = None,
@@ -86,7 +87,7 @@ def confounding_bounds(
         The level that the others are compared with. By default the lowest, or the one with a
         label such as "no", "control" or "placebo".
     event
-        The outcome's value that counts as the event.
+        The outcome's value that counts as the event, or several.
     threshold
         Analyse the event that the outcome is above this value.
     outcome_range
@@ -94,7 +95,10 @@ def confounding_bounds(
     time
         The column of follow-up times, for a right-censored outcome.
     horizon
-        The time by which to give the risk.
+        The time by which to give the risk: a number in the units of `time`, or a duration.
+    censored
+        The outcome's values that mean censoring, where 0, blank or "censored" does not say it.
+        Any other value that is not the event is a competing event.
     bounds
         Γ, the largest factor by which unmeasured confounders can change the mean outcome; a pair
         (Λ_L, Λ_H), whose ratio is Γ; or the result of `elicit` or `estimate_edge_bounds`. With no
@@ -198,6 +202,7 @@ def confounding_bounds(
         outcome_range=outcome_range,
         time=time,
         horizon=horizon,
+        censored=censored,
         family=family,
         offset=offset,
         weights=weights,

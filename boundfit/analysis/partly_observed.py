@@ -43,7 +43,8 @@ def estimate_edge_bounds(
     event: Any = None,
     threshold: float | None = None,
     time: Any = None,
-    horizon: float | None = None,
+    horizon: Any = None,
+    censored: Any = None,
     offset: Any = None,
     confounder_range: Any = None,
     sampling_probability: Any = None,
@@ -84,13 +85,16 @@ def estimate_edge_bounds(
     levels
         The treatment's values at which Γ is wanted. A continuous treatment needs them.
     event
-        The outcome's value that counts as the event.
+        The outcome's value that counts as the event, or several.
     threshold
         Estimate Γ for the event that the outcome is above this value.
     time
         The column of follow-up times, for a right-censored outcome.
     horizon
-        The time by which the risk is taken.
+        The time by which the risk is taken: a number in the units of `time`, or a duration.
+    censored
+        The outcome's values that mean censoring, where 0, blank or "censored" does not say it.
+        Any other value that is not the event is a competing event.
     offset
         A column that is added to the log mean, such as log follow-up time.
     confounder_range
@@ -147,6 +151,7 @@ def estimate_edge_bounds(
         threshold=threshold,
         time=time,
         horizon=horizon,
+        censored=censored,
         offset=offset,
         weights=weights,
         frequency=frequency,

@@ -53,6 +53,7 @@ class Request:
     outcome_range: Any = None
     time: Any = None
     horizon: Any = None
+    censored: Any = None
     family: Any = None
     offset: Any = None
     weights: Any = None

@@ -17,12 +17,16 @@ class Description:
     outcome, kind, event, threshold, horizon
         The outcome's column; "binary", "count" or "continuous"; and what its event is.
     target, by, groups
-        "all", "treated", "untreated" or "outside"; the subgroups' columns; and their values.
+        "all", "treated", "untreated", "overlap" or "outside"; the subgroups' columns; and their values.
     n, people, n_given, missing
         The rows used, the people that they stand for, the rows given, and how many values each
         column lacked.
     design
         The column behind each of weights, frequency, cluster, strata, offset and time.
+    doubts
+        How a stated model failed its check. With any, no confident conclusion is drawn.
+    sizes
+        For each subgroup, the people with a known outcome at each level; empty for a dose.
     """
 
     treatment: tuple[str, ...]
@@ -51,3 +55,5 @@ class Description:
     conf_level: float = 0.95
     seed: int | None = None
     notes: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
+    sizes: tuple[tuple[int, ...], ...] = ()
