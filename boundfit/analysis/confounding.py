@@ -1,6 +1,6 @@
 """The main call: from a data frame and a limit on confounding to bounds on an effect."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,6 +12,7 @@ from boundfit.analysis.from_graph import read_graph
 from boundfit.arguments import flag, is_number, refuse_together
 from boundfit.bounds.assumption import read_assumption, with_exposure_limit
 from boundfit.errors import InputError
+from boundfit.estimation.default_model import standardise_by_default
 from boundfit.estimation.regression import standardise_regression
 from boundfit.estimation.resampling import Inference
 from boundfit.estimation.study import Request
@@ -65,7 +66,8 @@ def confounding_bounds(
     """Bound a causal effect, given a limit on what unmeasured confounders do to the outcome.
 
     It fits E(Y | a, c), averages the predictions at each treatment level, and applies VanderWeele
-    and Tan's bounds and the sharp bounds, with bootstrap intervals.
+    and Tan's bounds and the sharp bounds, with bootstrap intervals. By default the estimate is
+    flexible and doubly robust. `formula` or `family` states a regression, which is then checked.
 
     Parameters
     ----------
@@ -76,7 +78,7 @@ def confounding_bounds(
     outcome
         The outcome's column: binary, a count, or a nonnegative measurement.
     covariates
-        The measured confounders' columns, which enter as main effects.
+        The measured confounders' columns. Their curves and interactions are found from the data.
     formula
         The outcome model, such as "y ~ a * sex + bs(age, 4)", in place of `outcome` and
         `covariates`.
@@ -119,13 +121,14 @@ def confounding_bounds(
     cross_check
         Have R's dagitty check the graph and the adjustment set, through rpy2.
     family
-        "binomial", "poisson", "gaussian", "gamma" or a statsmodels family. By default logistic
-        for an event or a bounded outcome, and otherwise quasi-Poisson, which has a log link.
+        "binomial", "poisson", "gaussian", "gamma" or a statsmodels family, for a regression on
+        the formula or on the covariates' main effects. A formula without it is logistic for an
+        event or a bounded outcome, and otherwise quasi-Poisson, which has a log link.
     offset
         A column that is added to the linear predictor, such as log follow-up time.
     learner
-        A scikit-learn estimator for the outcome, in place of a regression; or "auto", "linear",
-        "lasso", "forest" or "boosting".
+        A scikit-learn estimator for the outcome, to be cross-fitted; or "auto", "additive",
+        "linear", "lasso", "forest" or "boosting".
     propensity_learner
         A scikit-learn classifier for the treatment. By default "auto".
     folds
@@ -142,7 +145,8 @@ def confounding_bounds(
     strata
         The column of survey strata.
     target
-        Whom the effect is for: "all", "treated", "untreated", or a frame of covariates.
+        Whom the effect is for: "all", "treated", "untreated", "overlap" (people who could have had
+        either treatment), or a frame of covariates.
     by
         One or more columns whose subgroups each get their own effect.
     missing
@@ -152,7 +156,7 @@ def confounding_bounds(
     conf_level
         The confidence level.
     seed
-        The seed for the bootstrap and the folds. By default one is drawn and recorded.
+        The seed for the bootstrap and a learner's folds. By default one is drawn and recorded.
     n_jobs
         The number of cores; it never changes the numbers. By default large jobs use several.
     progress
@@ -177,19 +181,24 @@ def confounding_bounds(
     inference = Inference.checked(n_boot, conf_level, seed, n_jobs, progress)
     refuse_together("each gives Γ.", bounds=bounds, graph=graph, confounder=confounder)
     _refuse_without(
-        "learner", learner, propensity_learner=propensity_learner, folds=folds, repeats=repeats
-    )
-    _refuse_without(
         "confounder",
         confounder,
         sampling_probability=sampling_probability,
         confounder_range=confounder_range,
     )
     _refuse_without("graph", graph, cross_check=flag(cross_check, "cross_check") or None)
-    for name, value in {"formula": formula, "family": family, "offset": offset}.items():
-        refuse_together(
-            "a learner finds its own form from covariates=.", learner=learner, **{name: value}
-        )
+    learning = {
+        "learner": learner,
+        "propensity_learner": propensity_learner,
+        "folds": folds,
+        "repeats": repeats,
+    }
+    for option, chosen in learning.items():
+        for name, value in {"formula": formula, "family": family, "offset": offset}.items():
+            refuse_together(
+                "a learner finds its own form from covariates=.", **{option: chosen, name: value}
+            )
+    stated = formula is not None or family is not None
     request = Request(
         treatment=treatment,
         outcome=outcome,
@@ -218,6 +227,10 @@ def confounding_bounds(
     )
     reading = None if graph is None else read_graph(graph, frames_of(data)[0], request)
     studies = read_studies(data, request if reading is None else reading.request)
+    if studies[0].population.target == "overlap":
+        from boundfit.estimation.learning.overlap import overlap_population
+
+        studies = list(map(overlap_population, studies))
     inferences = share_replicates(inference, len(studies))
     inference = replace(inference, n_boot=sum(share.n_boot for share in inferences))
 
@@ -225,24 +238,23 @@ def confounding_bounds(
     if confounder is not None:
         from boundfit.analysis.partly_observed import from_confounder
 
-        assumption, two_phase = from_confounder(studies, family, confounder_range, inferences)
+        assumption, two_phase = from_confounder(
+            studies, family, confounder_range, inferences, stated
+        )
     elif reading is not None:
         assumption = reading.assumption(studies[0], cross_check)
     else:
         assumption = read_assumption(bounds, studies[0].analysed, inference.n_boot, inference.seed)
     assumption = with_exposure_limit(assumption, exposure_limit, studies[0].population.target)
-    if learner is None:
-        standardise = partial(standardise_regression, family=family)
-    else:
-        from boundfit.estimation.learning import standardise_learner
+    standardise: Callable[..., Standardised] = standardise_by_default
+    if stated:
+        standardise = partial(standardise_regression, family=family, stated=True)
+    elif any(chosen is not None for chosen in learning.values()):
+        from boundfit.estimation.learning.standardise import standardise_learner
 
-        standardise = partial(
-            standardise_learner,
-            learner=learner,
-            propensity_learner=propensity_learner,
-            folds=folds if is_number(folds) else None,
-            repeats=repeats,
-        )
+        learning["learner"] = "auto" if learner is None else learner
+        learning["folds"] = folds if is_number(folds) else None
+        standardise = partial(standardise_learner, **learning)
     fits = [standardise(s, inference=i) for s, i in zip(studies, inferences, strict=True)]
     return ConfoundingBounds(
         describe(studies, fits, inference, [note for fit in two_phase for note in fit.notes]),

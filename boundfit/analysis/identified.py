@@ -82,11 +82,12 @@ def estimate_effect(
         than ten values, or if `formulas` or `family` is given.
     formulas
         The terms of the regression for the outcome or a mediator, such as
-        `{"Y": "A * M + bs(age, df=4)"}`. By default each variable has a main effect, and the
-        treatments interact with the others if there are data enough.
+        `{"Y": "A * M + bs(age, df=4)"}`. By default each model finds the curves and
+        interactions that it needs. A stated one is checked for them.
     family
         The outcome's model: "binomial", "poisson", "gaussian", "gamma" or a statsmodels family.
-        By default it is logistic for a binary outcome, and linear otherwise.
+        By default it is logistic for a binary outcome, and linear otherwise. Naming it states the
+        models: main effects, and the treatments' interactions if there are data enough.
     weights
         A column of sampling weights.
     frequency

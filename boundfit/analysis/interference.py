@@ -99,7 +99,8 @@ def interference_effects(
     family
         For groups: "binomial", "poisson", "gaussian", "gamma" or a statsmodels family. By default
         the model is logistic for a binary outcome, linear for one with negative values, and
-        otherwise log-linear. On a network it is "binomial" (auto-logistic) for a binary outcome,
+        otherwise log-linear; and it finds its own curves and interactions, which naming `family`
+        or `exposure` turns off. On a network it is "binomial" (auto-logistic) for a binary outcome,
         and otherwise "gaussian" (auto-Gaussian).
     exposure
         How contacts' treatments and covariates enter the models: as a "share" (their mean, the
@@ -148,6 +149,7 @@ def interference_effects(
     policies = Policies.checked(share, reference_share)
     replicates = (_GROUP_REPLICATES if grouped else 0) if n_boot is None else n_boot
     inference = Inference.checked(replicates, conf_level, seed, n_jobs, progress)
+    stated = family is not None or exposure is not None
     if exposure is None:
         exposure = "share" if grouped else "count"
     interaction = None if interaction is None else flag(interaction, "interaction")
@@ -174,7 +176,7 @@ def interference_effects(
     estimator: GroupEstimator | NetworkEstimator
     if grouped:
         try:
-            estimator = fit_groups(sample, gamma=assumption.gamma, **model)
+            estimator = fit_groups(sample, gamma=assumption.gamma, stated=stated, **model)
         except NotEstimableError as error:
             if len(sample.known) == len(data):
                 raise
@@ -249,4 +251,5 @@ def _describe(
         n_boot=inference.n_boot,
         conf_level=inference.conf_level,
         seed=inference.seed,
+        doubts=estimator.doubts if isinstance(estimator, GroupEstimator) else (),
     )

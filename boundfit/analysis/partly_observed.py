@@ -12,6 +12,8 @@ from boundfit.arguments import as_list
 from boundfit.bounds.assumption import Assumption
 from boundfit.errors import InputError, NotEstimableError, listed
 from boundfit.estimation.columns import find_column, require_frame
+from boundfit.estimation.default_model import standardise_with_features
+from boundfit.estimation.features.extended import extended
 from boundfit.estimation.plausibility import check_events
 from boundfit.estimation.regression import standardise_regression
 from boundfit.estimation.resampling import Inference
@@ -62,8 +64,8 @@ def estimate_edge_bounds(
     """Estimate Γ and (Λ_L, Λ_H) from the rows, or the validation study, where U is known.
 
     It fits E(Y | a, u, c) with a log link. Γ is the largest ratio of that mean between two values
-    of U, in any arm. By default U's effect may differ between arms, and is the same at all values
-    of the covariates.
+    of U, in any arm. By default U's effect may differ between arms, and the data decide whether
+    it is curved, or differs with a covariate.
 
     Parameters
     ----------
@@ -72,7 +74,7 @@ def estimate_edge_bounds(
         confounder is missing: they show how the measured ones were chosen.
     confounder
         One or more columns. Labels, and numbers with few values (ten if whole, else five), have an
-        effect for each value; other numbers have a log-linear one. The effects of several multiply.
+        effect for each value; other numbers have a line or a curve. The effects of several multiply.
     treatment
         The treatment's column, or several for a joint treatment.
     outcome
@@ -164,16 +166,22 @@ def estimate_edge_bounds(
     request = _with_formula_read(require_frame(frames_of(data)[0]), request)
     studies = read_studies(data, request)
     inferences = share_replicates(inference, len(studies))
-    confounders, strengths = _estimate(studies, request.family, confounder_range, inferences)
+    confounders, strengths = _estimate(
+        studies, request.family, confounder_range, inferences, formula is not None
+    )
     return _result(studies[0], confounders, strengths, inference)
 
 
 def from_confounder(
-    studies: Sequence[Study], family: Any, confounder_range: Any, inferences: Sequence[Inference]
+    studies: Sequence[Study],
+    family: Any,
+    confounder_range: Any,
+    inferences: Sequence[Inference],
+    stated: bool,
 ) -> tuple[Assumption, list[Standardised]]:
     """Γ, resampled with the weights that S^a will get; and the two-phase fits, if there are any."""
     study, conf_level = studies[0], inferences[0].conf_level
-    confounders, strengths = _estimate(studies, family, confounder_range, inferences)
+    confounders, strengths = _estimate(studies, family, confounder_range, inferences, stated)
     gamma = Maximum.of([s.ratios for s in strengths], extremes.spread, conf_level)
     said = statements(study, confounders, strengths[0], gamma.interval(), conf_level)
     replicates = None
@@ -185,7 +193,7 @@ def from_confounder(
         said.append("The intervals include its uncertainty.")
     try:
         parts = zip(studies, strengths, inferences, strict=True)
-        two_phase = [_two_phase(*part, family) for part in parts]
+        two_phase = [_two_phase(*part, family, stated) for part in parts]
     except NotEstimableError as error:
         two_phase = []
         reason = str(error).removeprefix("The effect is not estimable: ").partition(". ")[0]
@@ -214,16 +222,24 @@ def _with_formula_read(data: pd.DataFrame, request: Request) -> Request:
 
 
 def _estimate(
-    studies: Sequence[Study], family: Any, ranges: Any, inferences: Sequence[Inference]
+    studies: Sequence[Study],
+    family: Any,
+    ranges: Any,
+    inferences: Sequence[Inference],
+    stated: bool,
 ) -> tuple[list[Confounder], list[Strength]]:
     if not studies[0].confounders:
         raise InputError("Name the partly observed column with confounder=.")
     confounders = read_confounders(studies, ranges)
     pairs = zip(studies, inferences, strict=True)
-    return confounders, [estimate_strength(study, confounders, family, i) for study, i in pairs]
+    return confounders, [
+        estimate_strength(study, confounders, family, i, stated) for study, i in pairs
+    ]
 
 
-def _two_phase(study: Study, strength: Strength, inference: Inference, family: Any) -> Standardised:
+def _two_phase(
+    study: Study, strength: Strength, inference: Inference, family: Any, stated: bool
+) -> Standardised:
     """Adjust for the confounders too, and average over the measured rows, weighted."""
     measured, share = strength.measured, strength.measurement.unreached
     population = measured.population
@@ -235,8 +251,13 @@ def _two_phase(study: Study, strength: Strength, inference: Inference, family: A
         raise NotEstimableError(f"none of them is in the target{population.describe(group)}")
     arm = np.where(measured.known, measured.arm, -1)
     check_events(measured.rows, measured.outcome, measured.treatment, measured.y, arm)
+    if stated:
+        measured = replace(measured, formula=extended(measured.formula, strength.features))
+        fit = standardise_regression(measured, family, inference)
+    else:
+        fit = standardise_with_features(measured, inference, strength.features)
     # Its notes would be read as being about the main model.
-    return replace(standardise_regression(measured, family, inference), notes=())
+    return replace(fit, notes=())
 
 
 def _result(
@@ -276,7 +297,7 @@ def _result(
         binary=study.outcome.kind == "binary",
         n=strengths[0].measured.rows.people,
         people=study.rows.people,
-        model=strengths[0].measured.formula.text,
+        model=extended(strengths[0].measured.formula, strengths[0].features).text,
         statements=tuple(statements(study, confounders, strengths[0], overall, level)),
         rows=tuple(rows),
         replicates=np.exp(gamma.draws),

@@ -1,4 +1,4 @@
-"""The printed summary of a learner's diagnostics."""
+"""The printed summary of a fit's diagnostics."""
 
 import textwrap
 from typing import Any
@@ -10,28 +10,34 @@ from boundfit.display.text import number, paragraph, table
 _LONGEST_LABEL = 22
 
 
-def summary(tidy: pd.DataFrame) -> str:
+def summary(tidy: pd.DataFrame, doubts: tuple[str, ...], out_of_fold: bool) -> str:
     rows = tidy.to_dict("records")
     overlap = [
         ["Overlap", "people", "effective", "heaviest", "propensities"],
         *(_overlap_line(row) for row in rows),
     ]
     losses = [
-        ["Out-of-fold loss", "outcome", "regression", "treatment", "regression"],
+        [
+            "Out-of-fold loss" if out_of_fold else "In-sample loss",
+            "outcome",
+            "regression",
+            "treatment",
+            "regression",
+        ],
         *(_loss_line(row) for row in rows),
     ]
     legend = (
         "Effective is the number of unweighted people who would be as informative; heaviest is one "
         "person's share of the arm's weight; propensities are for the level taken. Losses are "
         "squared error for the outcome and log loss for the treatment, each beside a main-effects "
-        "regression's on the same folds. Lower is better."
+        "regression's on the same rows. Lower is better."
     )
     raised = int(tidy["raised"].sum())
     verdicts = [f"Propensities too near 0 to use, and raised: {raised:,}."] if raised else []
     for name, loss in {"outcome": "outcome_loss", "treatment": "propensity_loss"}.items():
         if tidy["people"] @ tidy[loss] > 1.02 * tidy["people"] @ tidy[f"{loss}_regression"]:
-            verdicts.append(f'The {name}\'s learner predicts worse than the regression ("linear").')
-    closing = " ".join(verdicts) or "No propensity was clipped."
+            verdicts.append(f'The {name}\'s model predicts worse than the regression ("linear").')
+    closing = " ".join([*doubts, *verdicts]) or "No propensity was too near 0 to use."
     return "\n\n".join([table(overlap), table(losses), paragraph(legend), paragraph(closing)])
 
 

@@ -1,13 +1,21 @@
 """The summary and the plot of direct, spillover and overall effects."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from boundfit.display.canvas import BLUE, GREEN, GREY, VERMILION, axes_or_new, literal
-from boundfit.display.phrases import METHODS, factor, measure, outcome_phrase, question, term_name
+from boundfit.display.phrases import (
+    METHODS,
+    enumerated,
+    factor,
+    measure,
+    outcome_phrase,
+    question,
+    term_name,
+)
 from boundfit.display.text import number, paragraph, table
 
 if TYPE_CHECKING:
@@ -29,6 +37,7 @@ def summary(result: "InterferenceEffects") -> str:
         paragraph(_design(result), "Design:"),
         paragraph(_models(result), "Model:"),
         paragraph(_assumed(result), "Assumed:"),
+        *(paragraph(doubt, "Check:") for doubt in result.about.doubts),
     ]
     effects = result.tidy()
     for share in result.shares[:_MOST_SHARES_SHOWN]:
@@ -74,7 +83,9 @@ def _models(result: "InterferenceEffects") -> str:
     exposure = "share" if design.exposure == "share" else "number"
     terms = f"own {about.treatment[0]} and the {exposure} of contacts treated"
     coefficients = result.coefficients().set_index("model").loc[[first]]
-    if coefficients["term"].iloc[-2 if design.method else -1].startswith(f"{about.treatment[0]} ×"):
+    if design.bends:
+        terms += f" (and {enumerated(design.bends)})"
+    if coefficients["term"].str.startswith(f"{about.treatment[0]} ×").any():
         terms += ", with their product"
     if design.method:
         kind = f"auto-{'Gaussian' if kind == 'linear' else kind} by {design.method}"
@@ -153,17 +164,23 @@ def _uncertainty(result: "InterferenceEffects") -> str:
     )
 
 
-def _cautions(result: "InterferenceEffects") -> list[str]:
+def _cautions(result: "InterferenceEffects") -> Iterator[str]:
     means = result.means()
-    beyond = means[means["extrapolated"] > _EXTRAPOLATED]
-    if beyond.empty:
-        return []
-    worst = beyond.loc[beyond["extrapolated"].idxmax()]
-    return [
-        f"Caution: with {_percent(worst['share'])} treated, {worst['extrapolated']:.0%} of people "
-        "would have fewer or more treated contacts than anybody in the data, so that part rests "
-        "on the model's form alone."
-    ]
+    worst = means.loc[means["extrapolated"].idxmax()]
+    if worst["extrapolated"] > _EXTRAPOLATED:
+        yield (
+            f"Caution: with {_percent(worst['share'])} treated, {worst['extrapolated']:.0%} of "
+            "people would have fewer or more treated contacts than anybody in the data, so that "
+            "part rests on the model's form alone."
+        )
+    if unsupported := result.unsupported_shares:
+        yield (
+            f"Caution: outcomes depend on neighbours' outcomes, and this network was seen only "
+            f"with {result.design.treated:.0%} treated. Effects that involve "
+            f"{enumerated([*map(_percent, unsupported)], 4)} treated are an extrapolation that the "
+            "data cannot support. Under real contagion, which spreads over time and can die out, "
+            "they can lie far outside these intervals."
+        )
 
 
 def plot_effects(result: "InterferenceEffects", terms: Sequence[str], ax: "Axes | None") -> "Axes":

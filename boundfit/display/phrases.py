@@ -17,10 +17,15 @@ METHODS = {
     "two_phase": "two-phase",
 }
 POINT_METHODS = ("unconfounded", "two_phase")
+NO_CONCLUSION = (
+    "The fit failed its check, so these figures support no conclusion: the bounds allow for what "
+    "was not measured, and not for a model that misses what was."
+)
 _TARGETS = {
     "all": "",
     "treated": " among the treated",
     "untreated": " among the untreated",
+    "overlap": " among people who could have had either treatment",
     "outside": " in the target frame",
 }
 

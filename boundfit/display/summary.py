@@ -96,6 +96,7 @@ def summarise(result: EffectBounds) -> Summary:
         ("Assumed", phrases.assumed(about, assumption)),
         ("Source", " ".join(assumption.statements)),
         *(("Note", note) for note in about.notes),
+        *(("Check", doubt) for doubt in result.doubts),
     ]
     few = phrases.contrast_count(about) <= _FEW_CONTRASTS
     tables = list(_full_tables(result, tidy) if few else _brief_tables(result, tidy))
@@ -105,14 +106,15 @@ def summarise(result: EffectBounds) -> Summary:
         notes = [f"{legend(result, {phrases.narrowest(tidy['method'])})} tidy() has every row."]
     facts = [(label, text) for label, text in facts if text]
     if result.gamma is None:
-        return Summary(
-            phrases.question(about), facts, list(_tipping_sentences(result)), tables, notes
-        )
+        lead = [phrases.NO_CONCLUSION] if result.doubts else list(_tipping_sentences(result))
+        return Summary(phrases.question(about), facts, lead, tables, notes)
     return Summary(phrases.question(about), facts, [], tables, [conclusion(result), *notes])
 
 
 def conclusion(result: EffectBounds) -> str:
     """What the bounds show, and what would overturn it."""
+    if result.doubts:
+        return phrases.NO_CONCLUSION
     if result.gamma is None:
         return " ".join(_tipping_sentences(result))
     few = phrases.contrast_count(result.description) <= _FEW_CONTRASTS

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,8 +15,10 @@ from boundfit.estimation.censoring import CensoringWeights
 from boundfit.estimation.columns import plain
 from boundfit.estimation.design import ModelMatrices, Setting
 from boundfit.estimation.families import FAMILIES, Family, read_family
-from boundfit.estimation.glm import GlmFit, fit_glm
+from boundfit.estimation.features.search import Problem, Search
+from boundfit.estimation.glm import GlmFit
 from boundfit.estimation.population import named_subgroups
+from boundfit.estimation.stratified import Stratified, follow_up_strata
 from boundfit.estimation.study import Study
 
 # An η this far out stands for one that tends to infinity.
@@ -76,17 +78,11 @@ class OutcomeModel:
     def fitted(
         cls, study: Study, family: Any, settings: Sequence[Setting] | None = None
     ) -> "OutcomeModel":
-        scale = choose_scale(study, family)
+        scale, censoring = choose_scale(study, family), censoring_weights(study)
         settings = study.treatment.settings if settings is None else settings
         outside = study.population.outside
         matrices = study.formula.matrices(study.rows, settings, outside and outside.frame)
-        weights = study.rows.sampling.row_weights
-        censoring = censoring_weights(study)
-        if censoring is not None:
-            weights = weights * censoring.at_estimate
-        y = (study.y - scale.origin) / scale.span
-        offset = matrices.offset + study.rows.extras.get("offset", 0.0)
-        fit = fit_glm(matrices.observed, y, weights, scale.family, offset)
+        fit = _problem(study, scale, matrices, censoring).fit()
         return cls(study, scale, matrices, settings, fit, censoring)
 
     def linear_predictor(self, setting: int, wanted: Array) -> Array:
@@ -142,6 +138,8 @@ class OutcomeModel:
         return moves
 
     def notes(self) -> tuple[str, ...]:
+        if isinstance(self.study.formula, Stratified):
+            return ()
         separated = self.study.known & ~self.fit.active
         if separated.any():
             people = int(self.study.rows.sampling.frequency[separated].sum())
@@ -187,12 +185,40 @@ class OutcomeModel:
         )
 
 
+def _problem(
+    study: Study, scale: Scale, matrices: ModelMatrices, censoring: CensoringWeights | None
+) -> Problem:
+    sampling = study.rows.sampling
+    weights = sampling.row_weights * (1 if censoring is None else censoring.at_estimate)
+    y = (study.y - scale.origin) / scale.span
+    offset = matrices.offset + study.rows.extras.get("offset", 0.0)
+    return Problem(matrices.observed, y, weights, scale.family, sampling, offset)
+
+
+def feature_search(study: Study, labelled: Sequence[Hashable] = ()) -> Search:
+    """Among the treatment and the covariates."""
+    treatment, rows = study.treatment, study.rows
+    discrete = itertools.compress(treatment.names, np.logical_not(treatment.continuous))
+    names = [*treatment.names, *study.covariates]
+    return Search.of(rows.frame, rows.sampling.frequency, names, [*discrete, *labelled])
+
+
+def regression_problem(study: Study, family: Any) -> tuple[Search, Problem]:
+    """The study's own regression, and the features that it might lack."""
+    matrices = study.formula.matrices(study.rows, study.treatment.settings[:1])
+    problem = _problem(study, choose_scale(study, family), matrices, censoring_weights(study))
+    return feature_search(study), problem
+
+
 def censoring_weights(study: Study) -> CensoringWeights | None:
     """The censoring model, on the terms of the outcome's; None if nobody is censored early."""
     if study.follow_up is None or study.known.all():
         return None
-    design = study.formula.matrices(study.rows, study.treatment.settings[:1]).observed
-    censoring = CensoringWeights(study.follow_up, design, study.arm, study.rows.sampling)
+    design, strata = np.empty((len(study.y), 0)), follow_up_strata(study)
+    if strata is None:
+        design = study.formula.matrices(study.rows, study.treatment.settings[:1]).observed
+        strata = study.arm
+    censoring = CensoringWeights(study.follow_up, design, strata, study.rows.sampling)
     covariates = study.rows.frame[list(study.covariates)]
     for where, inside in named_subgroups(study.rows.frame, study.population.by).items():
         censoring.require_follow_up(study.rows.sampling.row_weights * inside, where, covariates)

@@ -23,6 +23,7 @@ from boundfit.estimation.rows import Rows, read_rows
 from boundfit.estimation.variables import Treatment, match_level
 
 MAX_GROUPS = 100
+TARGETS = ("all", "treated", "untreated", "overlap")
 # A number with up to this many values may be a code, beyond which nothing can be predicted.
 _FEW_VALUES = 10
 
@@ -34,7 +35,7 @@ class Population:
     Attributes
     ----------
     target
-        "all", "treated", "untreated" or "outside".
+        "all", "treated", "untreated", "overlap" or "outside".
     member
         Which rows are in the target.
     arm
@@ -43,6 +44,9 @@ class Population:
         Each row's position among `groups`, the values that the `by` columns take.
     weights
         The weights of the point estimate. An outside frame's stay fixed in every replicate.
+    tilt, drift
+        For the overlap population: the factor in each row's weight, and the term that carries
+        the error of estimating it. Both are set once the propensities are known.
     """
 
     target: str
@@ -53,6 +57,8 @@ class Population:
     by: tuple[Hashable, ...]
     groups: tuple[tuple[Any, ...], ...]
     outside: Rows | None = None
+    tilt: Array | None = None
+    drift: Array | None = None
 
     def describe(self, group: int) -> str:
         """A phrase, with a leading space, for a subgroup; empty if there are none."""
@@ -81,7 +87,7 @@ def read_population(
     outside = None
     if isinstance(target, str):
         averaged, arm = rows, treatment.arms(rows.frame)
-        member = _members(one_of(target, "target", ("all", "treated", "untreated")), arm, treatment)
+        member = _members(one_of(target, "target", TARGETS), arm, treatment)
     else:
         averaged = outside = _read_outside(target, rows, covariates, missing)
         arm = np.full(len(averaged.frame), -1)
@@ -119,7 +125,7 @@ def subgroups(
 
 
 def _members(target: str, arm: Array, treatment: Treatment) -> Array:
-    if target == "all":
+    if target in ("all", "overlap"):
         return np.ones(len(arm), dtype=bool)
     if any(treatment.continuous):
         raise InputError(
@@ -132,7 +138,7 @@ def _members(target: str, arm: Array, treatment: Treatment) -> Array:
 
 def _read_outside(target: Any, rows: Rows, covariates: Sequence[Hashable], missing: str) -> Rows:
     """The target frame, coded like the study, with the study's weight columns if it has them."""
-    target = require_frame(target, 'target, unless it is "all", "treated" or "untreated",')
+    target = require_frame(target, f"target, unless it is one of {listed(TARGETS)},")
 
     def needed(name: Hashable) -> pd.Series:
         if name not in list(target.columns):

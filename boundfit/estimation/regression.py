@@ -1,5 +1,6 @@
 """Standardise a regression: average its predictions at each treatment level, under any weights."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from boundfit.arrays import Array
 from boundfit.bounds.effects import ArmEstimate
 from boundfit.bounds.inequalities import Arm
 from boundfit.errors import ConvergenceError, NotEstimableError
+from boundfit.estimation.model_check import lines_and_factors, require_subgroup_effects
 from boundfit.estimation.outcome_model import OutcomeModel
 from boundfit.estimation.refit import Refitter, tiles
 from boundfit.estimation.reported import ReportedFit
@@ -17,14 +19,20 @@ from boundfit.estimation.study import Study
 from boundfit.estimation.tally import Standardised, assign_bins, bin_count, summing_matrix
 
 
-def standardise_regression(study: Study, family: Any, inference: Inference) -> Standardised:
+def standardise_regression(
+    study: Study, family: Any, inference: Inference, stated: bool = False
+) -> Standardised:
+    """A `stated` model is the user's own, so it is described and checked."""
     model = OutcomeModel.fitted(study, family)
+    if stated:
+        require_subgroup_effects(study)
     population = study.population
     bins = bin_count(study.outcome.range, len(population.groups) * len(model.settings))
     influence = GlmInfluence(model.fit, study.rows.sampling)
     levels = [_Level(model, level, bins, influence) for level in range(len(model.settings))]
     estimator = Standardiser(model, levels, bins)
     description, reported, notes = model.scale.description, ReportedFit.of(model), model.notes()
+    notes += tuple(lines_and_factors(study, model.matrices.names)) if stated else ()
     # The replicates need only the estimator's single-precision copies.
     del model, influence
     sums = np.empty((0, *estimator.shape))
@@ -40,7 +48,14 @@ def standardise_regression(study: Study, family: Any, inference: Inference) -> S
         [level.estimate(group, sums[:, index, :, group], rng) for index, level in enumerate(levels)]
         for group in range(len(population.groups))
     ]
-    return Standardised(arms, f"{description}, {study.formula.text}", reported, notes)
+    diagnose = partial(_diagnose, study, family, stated)
+    return Standardised(arms, f"{description}, {study.formula.text}", reported, notes, diagnose)
+
+
+def _diagnose(study: Study, family: Any, stated: bool) -> Any:
+    from boundfit.estimation.learning.inspection import inspect_regression
+
+    return inspect_regression(study, family, stated)
 
 
 class _Level:
@@ -55,6 +70,8 @@ class _Level:
         Where each row is summed: for each subgroup, the people at this level, then the bins.
     unseen
         For each subgroup, what an event among separated rows would add to each slot.
+    drift
+        What each row adds to its subgroup's total, for the error in the overlap weights.
     """
 
     def __init__(self, model: OutcomeModel, level: int, bins: int, influence: GlmInfluence) -> None:
@@ -68,6 +85,7 @@ class _Level:
         self.slots = np.full(len(eta), -1)
         self.at_estimate: list[tuple[Arm, Arm, float, float, float]] = []
         self.unseen: list[list[Array]] = []
+        self.drift = np.zeros(len(eta))
         scale, unseen_events = model.scale, model.unseen_events(level)
         slope = scale.family.slope((mean - scale.origin) / scale.span)
         for group in range(len(population.groups)):
@@ -80,6 +98,10 @@ class _Level:
             slots[others] = 1 + assign_bins(mean[others], bins)
             self.slots[inside] = group * (bins + 1) + slots[inside]
             sums = [np.bincount(slots, values, bins + 1) for values in (share, share * mean)]
+            if population.drift is not None:
+                self.drift[inside] = (population.drift * (mean - share @ mean))[inside]
+                weights = model.study.rows.sampling.row_weights * inside
+                sums[1][0] += weights @ self.drift / (population.weights @ inside)
             moves = unseen_events(share)
             self.unseen.append([np.bincount(slots, share * move, bins + 1) for move in moves])
             exact = binned = _arm(np.array([sums]))
@@ -150,6 +172,13 @@ class Standardiser:
             self.design = (model.matrices.averaged @ fit.transform).astype(dtype)
         self.levels = [(level.columns.astype(dtype), level.mixing, level.slots) for level in levels]
         self.shape = (len(levels), 2, len(population.groups), bins + 1)
+        self.entries = (
+            np.ones(len(population.member)) if population.tilt is None else population.tilt
+        )
+        self.drifts = [
+            summing_matrix(population.group * (bins + 1), self.shape[2] * (bins + 1), level.drift)
+            for level in (levels if population.drift is not None else ())
+        ]
         self._adders: dict[int, list[list[Any]]] = {}
 
     def __call__(self, weights: Array) -> Array:
@@ -172,16 +201,18 @@ class Standardiser:
                     sums[level, 0] += adders[level] @ weights[rows]
                     sums[level, 1] += adders[level] @ mean
         sums[:, 1] = self.scale.origin * sums[:, 0] + self.scale.span * sums[:, 1]
+        for level, drift in enumerate(self.drifts):
+            sums[level, 1] += drift @ weights
         return np.moveaxis(sums, -1, 0).reshape(count, *self.shape)
 
     def _adding(self, count: int) -> list[list[Any]]:
         """For each tile and level, the matrix that sums its rows into slots."""
         if count not in self._adders:
             slots = [slots for _, _, slots in self.levels]
-            ones = np.ones(len(slots[0]), self.refitter.dtype)
+            entries = self.entries.astype(self.refitter.dtype)
             total = self.shape[2] * self.shape[3]
             self._adders[count] = [
-                [summing_matrix(level[rows], total, ones[rows]) for level in slots]
-                for rows in tiles(len(ones), count)
+                [summing_matrix(level[rows], total, entries[rows]) for level in slots]
+                for rows in tiles(len(entries), count)
             ]
         return self._adders[count]

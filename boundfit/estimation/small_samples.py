@@ -42,38 +42,57 @@ def skewness(influence: Array, counts: Array) -> float:
     return float(squares @ scaled / max(squares.sum(), 1e-100) ** 1.5)
 
 
+def leverages(design: Array, residual: Array, information: Array, sampling: Sampling) -> Array:
+    """Each unit's, from weighted residuals and curvatures, where the Hessian is the identity."""
+    cluster = sampling.cluster
+    if cluster is None:
+        return information * np.einsum("ij,ij->i", design, design) / sampling.frequency
+    # A cluster's leverage is its share of the information along its own score.
+    scores = group_sums(cluster, design, residual)
+    along = np.einsum("ij,ij->i", design, scores[cluster])
+    lengths = np.maximum(np.einsum("ij,ij->i", scores, scores), 1e-300)
+    return np.bincount(cluster, information * along**2) / lengths
+
+
+def expected_df(variances: Array, sampling: Sampling) -> float:
+    """The effective units less 1, from each row's expected part in the variance.
+
+    A few units can have residuals of like size by chance, so their expected sizes count too.
+    """
+    counts = sampling.frequency
+    if sampling.cluster is not None:
+        variances = np.bincount(sampling.cluster, variances)
+        counts = np.ones(len(variances))
+    shares = variances / max(variances.sum(), 1e-300)
+    return max(float(1 / max(shares @ (shares / counts), 1e-300)) - 1, 1.0)
+
+
 class GlmInfluence:
     """Called with a statistic's gradient in a fit's coordinates, gives its `correction`."""
 
     def __init__(self, fit: GlmFit, sampling: Sampling) -> None:
-        self.sampling = sampling
+        self.sampling, self.design = sampling, fit.design
+        cluster = None if sampling.cluster is None else sampling.cluster[fit.active]
+        self.active = Sampling(fit.weights, sampling.frequency[fit.active], cluster)
+        self.counts = self.active.unit_counts
         with np.errstate(over="ignore"):
             residual = fit.weights * fit.family.residual(fit.eta.copy(), fit.y)
-            information = fit.weights * fit.family.curvature(fit.eta, fit.y)
-        self.design, self.information, self.cluster = fit.design, information, None
-        if sampling.cluster is None:
-            self.counts = sampling.frequency[fit.active]
-            self.directions, self.sizes = fit.design, residual / self.counts
-            lengths = np.einsum("ij,ij->i", fit.design, fit.design)
-            self.leverage = information * lengths / self.counts
-            return
-        self.cluster = cluster = sampling.cluster[fit.active]
-        self.directions = scores = group_sums(cluster, fit.design, residual)
-        self.counts = self.sizes = np.ones(len(scores))
-        # A cluster's leverage is its share of the information along its own score.
-        along = np.einsum("ij,ij->i", fit.design, scores[cluster])
-        lengths = np.maximum(np.einsum("ij,ij->i", scores, scores), 1e-300)
-        self.leverage = np.bincount(cluster, information * along**2) / lengths
+            self.information = fit.weights * fit.family.curvature(fit.eta, fit.y)
+        self.leverage = leverages(fit.design, residual, self.information, self.active)
+        self.directions, self.sizes = fit.design, residual / self.active.frequency
+        if cluster is not None:
+            self.directions, self.sizes = group_sums(cluster, fit.design, residual), self.counts
 
     def __call__(self, gradient: Array) -> tuple[float, float]:
-        influence = self.sizes * (self.directions @ gradient)
-        inflation, df = correction(influence, self.leverage, self.counts, self.sampling)
-        # A few units can have residuals of like size by chance, so their expected sizes count too.
+        inflation, df = correction(self._of(gradient), self.leverage, self.counts, self.sampling)
         expected = self.information * (self.design @ gradient) ** 2
-        expected = expected if self.cluster is None else np.bincount(self.cluster, expected)
-        shares = expected / max(expected.sum(), 1e-300)
-        effective_units = 1 / max(shares @ (shares / self.counts), 1e-300)
-        return inflation, min(df, max(float(effective_units) - 1, 1.0))
+        return inflation, min(df, expected_df(expected, self.active))
 
     def skewness(self, gradient: Array) -> float:
-        return skewness(self.sizes * (self.directions @ gradient), self.counts)
+        return skewness(self._of(gradient), self.counts)
+
+    def standard_error(self, gradient: Array) -> float:
+        return float(np.sqrt(self.counts @ self._of(gradient) ** 2))
+
+    def _of(self, gradient: Array) -> Array:
+        return self.sizes * (self.directions @ gradient)

@@ -7,7 +7,8 @@ with similar predictions, so that any Γ can be applied later without a refit.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -33,15 +34,19 @@ class Standardised:
         Makes the fitted model that `fit.model` shows. It must pickle.
     notes
         Sentences for the summary.
-    diagnostics
-        A learner's overlap and loss.
+    diagnose
+        Gives the overlap, the losses and any doubts. A regression's are found only when wanted.
     """
 
     arms: list[list[ArmEstimate]]
     description: str
     reported: Callable[[], Any]
-    notes: tuple[str, ...] = ()
-    diagnostics: Any = field(default=None)
+    notes: tuple[str, ...]
+    diagnose: Callable[[], Any]
+
+    @cached_property
+    def diagnostics(self) -> Any:
+        return self.diagnose()
 
 
 def bin_count(outcome_range: tuple[float, float], cells: int) -> int:

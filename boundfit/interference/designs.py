@@ -1,18 +1,28 @@
 """Fit the models of each design, and hand back what can estimate the effects of any policy."""
 
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 
 from boundfit.arrays import Array
 from boundfit.errors import InputError, NotEstimableError
 from boundfit.estimation.families import FAMILIES, read_family
+from boundfit.estimation.model_check import lack
 from boundfit.estimation.outcome_model import Scale
 from boundfit.estimation.resampling import Inference
 from boundfit.interference.automodel import AutoModel, with_variance
 from boundfit.interference.door import Sample
+from boundfit.interference.flexible import Terms, choose_bends, lacking_in_groups, with_features
 from boundfit.interference.group_effects import GroupEstimator
 from boundfit.interference.network_effects import FrontDoor, NetworkEstimator, default_chains
-from boundfit.interference.regression import fit_regression, mediated_terms, treatment_terms
+from boundfit.interference.people import People
+from boundfit.interference.regression import (
+    Regression,
+    fit_regression,
+    mediated_terms,
+    treatment_terms,
+)
 
 
 def fit_groups(
@@ -22,6 +32,7 @@ def fit_groups(
     as_share: bool,
     interaction: bool,
     gamma: float | None,
+    stated: bool,
     inference: Inference,
 ) -> GroupEstimator:
     groups = sample.study.rows.sampling.cluster
@@ -37,16 +48,36 @@ def fit_groups(
             "the households or classes, and not the people."
         )
     treatment, outcome = str(sample.roles.treatment), str(sample.roles.outcome)
-    terms = treatment_terms(people, treatment, interaction)
-    mediating = []
+    own = partial(treatment_terms, name=treatment, interaction=interaction)
+    regressed: dict[str, tuple[Terms, Array, Scale]] = {
+        outcome: (own, people.outcome, sample.scale(family))
+    }
     if sample.roles.mediator is not None:
         mediator = str(sample.roles.mediator)
-        everybody = np.ones_like(sample.known)
-        mediating = [fit_regression(people, terms, *sample.mediator(), everybody, mediator)]
-        terms = mediated_terms(people, treatment, mediator)
-    scale = sample.scale(family)
-    models = fit_regression(people, terms, people.outcome, scale, sample.known, outcome), *mediating
-    return GroupEstimator(people, groups, models, gamma, sample.study.outcome.range, inference)
+        through = partial(mediated_terms, treatment=treatment, mediator=mediator)
+        regressed = {
+            outcome: (through, *regressed[outcome][1:]),
+            mediator: (own, *sample.mediator()),
+        }
+
+    def fitted(people: People, name: str) -> Regression:
+        terms, y, scale = regressed[name]
+        return fit_regression(people, terms(people), y, scale, ~np.isnan(y), name)
+
+    # The plain models go first, since their errors name what the data lack.
+    models = [fitted(people, name) for name in reversed(regressed)][::-1]
+    doubts = []
+    if stated:
+        for name, parts in regressed.items():
+            doubts += lack(name, lacking_in_groups(people, *parts, groups, treatment))
+    else:
+        people = choose_bends(people, *regressed[outcome], groups)
+        models = [
+            fitted(with_features(people, *parts, groups, treatment, len(regressed) == 1), name)
+            for name, parts in regressed.items()
+        ]
+    span = sample.study.outcome.range
+    return GroupEstimator(people, groups, tuple(models), gamma, span, inference, tuple(doubts))
 
 
 def fit_network(

@@ -38,6 +38,7 @@ class GroupEstimator:
     gamma: float | None
     outcome_range: tuple[float, float]
     inference: Inference
+    doubts: tuple[str, ...] = ()
 
     @property
     def regressions(self) -> dict[str, Regression]:
@@ -147,7 +148,8 @@ class GroupEstimator:
     def _as_treated(self, coefficients: Array, precision: np.dtype) -> Array:
         model, people = self.models[0], self.people
         slopes = model.slopes(coefficients)
-        eta = treatment_part(slopes, people.treated[:, None], people.exposure[:, None])
+        exposures = people.exposures(people.exposure[:, None], people.degree[:, None])
+        eta = treatment_part(slopes, people.treated[:, None], *exposures)
         eta += model.base(coefficients)
         return model.predict(eta.astype(precision, copy=False))
 
@@ -155,26 +157,31 @@ class GroupEstimator:
         self, size: SizeClass, rows: Array, coefficients: list[Array], precision: np.dtype
     ) -> Array:
         """E[Y(x, k) | C] without confounding, or by the front door: (cell, person, replicate)."""
-        own, exposure = size.own[:, None, None], size.exposure[:, None, None]
+        people, own = self.people, size.own[:, None, None]
+        contacts, natural = people.degree[rows[0]], people.treated[rows, None]
+        exposures = people.exposures(size.exposure[:, None, None], contacts)
         # The model that the treatment enters: the outcome's, or else the mediator's.
         first, slopes = self.models[-1], self.models[-1].slopes(coefficients[-1])
         base = first.base(coefficients[-1], rows).astype(precision)
-        eta = base + treatment_part(slopes, own, exposure).astype(precision)
+        eta = base + treatment_part(slopes, own, *exposures).astype(precision)
+        if first.switch is not None:
+            eta += (own - natural) * (first.switch[rows] @ coefficients[-1][: -len(slopes)])
         if len(self.models) == 1:
             return first.predict(eta)
 
         # A person's real treatment is a draw from p(a′ | C), so the mean over people sums over a′.
-        outcome, natural = self.models[0], self.people.treated[rows, None]
-        line = mediated_line(outcome.slopes(coefficients[0]), natural, exposure)
+        outcome = self.models[0]
+        line = mediated_line(outcome.slopes(coefficients[0]), natural, *exposures)
         intercept, slope = (part.astype(precision) for part in line)
         intercept += outcome.base(coefficients[0], rows)
         if first.fit.family.name == "binomial":
             without, with_ = (outcome.predict(intercept + slope * m) for m in (0, 1))
             return without + first.predict(eta) * (with_ - without)
         # A continuous mediator keeps its residual, so no shape is assumed for it.
-        assert self.people.mediator is not None
-        before = base + treatment_part(slopes, natural, self.people.exposure[rows, None])
-        mediator = eta + (self.people.mediator[rows, None] - before).astype(precision)
+        assert people.mediator is not None
+        received = people.exposures(people.exposure[rows, None], contacts)
+        before = base + treatment_part(slopes, natural, *received)
+        mediator = eta + (people.mediator[rows, None] - before).astype(precision)
         return outcome.predict(intercept + slope * mediator)
 
     def _require_in_range(self, terms: Terms) -> None:

@@ -8,6 +8,15 @@ from scipy.special import bdtr
 
 from boundfit.arrays import Array
 
+# Other functions of the number of contacts treated, and of the number of contacts.
+BENDS: dict[str, Callable[[Array, Array], Array]] = {
+    "any": lambda treated, contacts: 1.0 * (treated > 0.5),
+    "share": lambda treated, contacts: treated / np.maximum(contacts, 1),
+    "number": lambda treated, contacts: treated,
+    "squared share": lambda treated, contacts: (treated / np.maximum(contacts, 1)) ** 2,
+    "all": lambda treated, contacts: 1.0 * (treated > np.maximum(contacts - 0.5, 0)),
+}
+
 
 @dataclass(frozen=True)
 class People:
@@ -30,6 +39,10 @@ class People:
         contacts' covariates.
     background_names
         One for each of those columns.
+    as_share, bends
+        Whether the exposure is a share, and the other functions of it that the models have.
+    switch
+        What treating a person adds to their background, if any of its features holds the treatment.
     """
 
     treated: Array
@@ -40,6 +53,9 @@ class People:
     exposure: Array
     background: Array
     background_names: tuple[str, ...]
+    as_share: bool = False
+    bends: tuple[str, ...] = ()
+    switch: Array | None = None
 
     @classmethod
     def among(
@@ -67,7 +83,12 @@ class People:
         names, values = zip(*columns, strict=True)
         exposure = scale * sum_over_contacts(treated)
         background = np.column_stack(values)
-        return cls(treated, outcome, mediator, degree, scale, exposure, background, names)
+        return cls(treated, outcome, mediator, degree, scale, exposure, background, names, as_share)
+
+    def exposures(self, exposure: Array, contacts: Array) -> list[Array]:
+        """An exposure, and then each of its bends."""
+        treated = exposure * contacts if self.as_share else exposure
+        return [exposure, *(BENDS[name](treated, contacts) for name in self.bends)]
 
     @property
     def contacts(self) -> tuple[int, float, int]:

@@ -28,6 +28,8 @@ class Regression:
         The name of the variable that it predicts.
     offset
         Far from zero for people whose background alone settles their outcome, and otherwise 0.
+    switch
+        What treating a person adds to their background, if anything.
     """
 
     of: str
@@ -36,6 +38,7 @@ class Regression:
     background: Array
     offset: Array
     names: tuple[str, ...]
+    switch: Array | None = None
 
     @property
     def coefficients(self) -> Array:
@@ -59,11 +62,11 @@ class Regression:
 
 
 def treatment_terms(people: People, name: str, interaction: bool) -> dict[str, Array]:
-    """The columns a, e and perhaps a e, under the treatment's name."""
-    terms = {name: people.treated, f"contacts' {name}": people.exposure}
-    if interaction:
-        terms[f"{name} × contacts' {name}"] = people.treated * people.exposure
-    return terms
+    """The columns a, e and perhaps a e, under the treatment's name. e is several if it bends."""
+    names = [f"contacts' {name}", *(f"contacts' {name} ({bend})" for bend in people.bends)]
+    exposures = dict(zip(names, people.exposures(people.exposure, people.degree), strict=True))
+    products = {f"{name} × {other}": people.treated * e for other, e in exposures.items()}
+    return {name: people.treated} | exposures | (products if interaction else {})
 
 
 def mediated_terms(people: People, treatment: str, mediator: str) -> dict[str, Array]:
@@ -74,17 +77,21 @@ def mediated_terms(people: People, treatment: str, mediator: str) -> dict[str, A
     return terms | {mediator: people.mediator} | products
 
 
-def treatment_part(slopes: Array, own: Array | float, exposure: Array) -> Array:
+def treatment_part(slopes: Array, own: Array | float, *exposures: Array) -> Array:
     """What `treatment_terms` add to the linear predictor."""
-    spill = slopes[1] + slopes[2] * own if len(slopes) == 3 else slopes[1]
-    return slopes[0] * own + spill * exposure
+    total, joint = slopes[0] * own, slopes[1 + len(exposures) :]
+    for at, exposure in enumerate(exposures):
+        spill = slopes[1 + at] + joint[at] * own if len(joint) else slopes[1 + at]
+        total = total + spill * exposure
+    return total
 
 
-def mediated_line(slopes: Array, own: Array | float, exposure: Array) -> tuple[Array, Array]:
+def mediated_line(slopes: Array, own: Array | float, *exposures: Array) -> tuple[Array, Array]:
     """What `mediated_terms` add, as an intercept and a slope in the mediator."""
+    middle = len(slopes) // 2
     return (
-        treatment_part(slopes[:3], own, exposure),
-        slopes[3] + treatment_part(slopes[4:], own, exposure),
+        treatment_part(slopes[:middle], own, *exposures),
+        slopes[middle] + treatment_part(slopes[middle + 1 :], own, *exposures),
     )
 
 
@@ -120,4 +127,5 @@ def fit_regression(
             f"covariates unlike any that the model of {of!r} is fitted to. Merge rare levels."
         )
     offset = np.where(limits == 0, 0, _CERTAIN * limits - design @ fit.coefficients)
-    return Regression(of, fit, scale, people.background, offset, (*people.background_names, *terms))
+    columns = (*people.background_names, *terms)
+    return Regression(of, fit, scale, people.background, offset, columns, people.switch)

@@ -55,6 +55,11 @@ class EffectBounds:
         return self.assumption.gamma
 
     @property
+    def doubts(self) -> tuple[str, ...]:
+        """How the model failed its checks. With any, no confident conclusion is drawn."""
+        return self.description.doubts
+
+    @property
     def methods(self) -> list[str]:
         """The methods whose bounds depend on Γ."""
         names = ["corollary1"]

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from boundfit.errors import NotEstimableError
 from boundfit.estimation.study import Study
 from boundfit.estimation.tally import Standardised
 from boundfit.results.bounded import EffectBounds
@@ -44,14 +45,22 @@ class ConfoundingBounds(EffectBounds):
 
     @cached_property
     def model(self) -> Any:
-        """The statsmodels result, or a learner's fitted folds; a list for imputed data sets."""
+        """A regression's statsmodels result, or a table of learners; a list for imputations."""
         models = [fit.reported() for fit in self.fits]
         return models if len(models) > 1 else models[0]
 
     @property
     def diagnostics(self) -> Any:
-        """A learner's overlap, effective sample sizes and losses; None for a regression."""
+        """The overlap, the effective sample sizes and the losses, and any doubts."""
         return self.fits[0].diagnostics
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """How the model failed its checks. With any, no confident conclusion is drawn."""
+        try:
+            return self.diagnostics.doubts
+        except NotEstimableError as error:
+            return (f"The model could not be checked. {error}",)
 
     def benchmark(self, covariates: Any = None, *, times: Any = 1) -> pd.DataFrame:
         """The Γ of each measured covariate, and the bounds under a confounder like it.

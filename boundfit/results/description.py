@@ -17,7 +17,8 @@ class Description:
     outcome, kind, event, threshold, horizon
         The outcome's column; "binary", "count" or "continuous"; and what its event is.
     target, by, groups
-        "all", "treated", "untreated", "overlap" or "outside"; the subgroups' columns; and their values.
+        "all", "treated", "untreated", "overlap" or "outside"; the subgroups' columns; and their
+        values.
     n, people, n_given, missing
         The rows used, the people that they stand for, the rows given, and how many values each
         column lacked.

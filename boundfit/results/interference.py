@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _PLOTTED_SHARES = tuple(step / 10 for step in range(11))
+_NEAR_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,10 @@ class Design:
         The fewest, the mean and the most contacts that a person has.
     groups, ties
         The number of groups, or of ties in the network; the other is None.
+    bends
+        The other functions of the contacts treated that the models have.
+    treated
+        On a network, the share who were treated.
     unmeasured
         How many people count as contacts but have no outcome.
     method, chains
@@ -48,12 +53,15 @@ class Design:
     method: str | None = None
     chains: int | None = None
     weighted: bool = False
+    bends: tuple[str, ...] = ()
+    treated: float | None = None
 
     @classmethod
     def of_groups(cls, estimator: GroupEstimator, exposure: str) -> "Design":
         people = estimator.people
         unmeasured = int(np.isnan(people.outcome).sum())
-        return cls(exposure, people.contacts, int(estimator.groups.max()) + 1, unmeasured)
+        groups = int(estimator.groups.max()) + 1
+        return cls(exposure, people.contacts, groups, unmeasured, bends=people.bends)
 
     @classmethod
     def of_network(
@@ -66,6 +74,7 @@ class Design:
             method=method,
             chains=estimator.chains,
             weighted=weighted,
+            treated=float(estimator.people.treated.mean()),
         )
 
 
@@ -120,6 +129,19 @@ class InterferenceEffects:
     def reference_share(self) -> float:
         """The probability of treatment that they are compared with."""
         return self._policies.reference
+
+    @property
+    def unsupported_shares(self) -> tuple[float, ...]:
+        """On a network whose neighbours' outcomes are dependent, the shares far from the one seen.
+
+        A policy's effect then builds up over the whole network, which was observed only once.
+        """
+        estimator, seen = self._estimator, self.design.treated
+        if not isinstance(estimator, NetworkEstimator) or seen is None:
+            return ()
+        theta, error = estimator.auto.theta[0], estimator.standard_errors[estimator.auto.name][-1]
+        far = (share for share in self._policies.distinct if abs(share - seen) > _NEAR_SHARE)
+        return tuple(far) if abs(theta) > 2 * error else ()
 
     @property
     def models(self) -> dict[str, str]:

@@ -91,11 +91,7 @@ def dose(
 def overlap(result: EffectBounds, *, level: Any = None) -> PlotData:
     about, diagnostics = result.description, getattr(result, "diagnostics", None)
     if diagnostics is None:
-        source = "A regression has" if about.n else "Published figures have"
-        raise InputError(
-            f"{source} no propensities, so there is no 'overlap' plot. Fit the rows with "
-            'learner="auto" to estimate them.'
-        )
+        raise InputError("Published figures have no propensities, so there is no 'overlap' plot.")
     binned = diagnostics.overlap
     offered = [value for value in about.levels if (binned["level"] == value).any()]
     others = [value for value in offered if value != about.levels[about.reference]]

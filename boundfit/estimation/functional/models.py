@@ -5,7 +5,7 @@ is its linear prediction plus a residual, from a few equal slices of the residua
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,13 +16,15 @@ from boundfit.errors import ConvergenceError, NotEstimableError
 from boundfit.estimation.columns import levels_of
 from boundfit.estimation.design import Formula
 from boundfit.estimation.families import FAMILIES, Family
+from boundfit.estimation.features.extended import choose_features
+from boundfit.estimation.features.search import STRICT, Problem, Search
+from boundfit.estimation.features.shapes import Feature
 from boundfit.estimation.functional.cells import cell_text
 from boundfit.estimation.functional.stages import Stage, Variable
 from boundfit.estimation.functional.terms import (
     is_continuous,
 )
 from boundfit.estimation.glm import fit_glm
-from boundfit.estimation.refit import Refitter
 from boundfit.estimation.rows import Rows
 from boundfit.estimation.sampling import group_sums
 
@@ -66,7 +68,7 @@ class Model:
         self, stage: Stage, terms: Formula, family: Family, responses: Responses, rows: Rows
     ) -> None:
         self.stage, self.name = stage, stage.response.node
-        self.terms, self.family, self.rows = terms, family, rows
+        self.terms, self.family, self.rows, self.responses = terms, family, rows, responses
         self.observed = terms.matrices(rows, [{}]).observed
         weights = rows.sampling.row_weights
         try:
@@ -83,7 +85,21 @@ class Model:
                 f"The effect is not estimable: the regression {terms.text} predicts "
                 f"{self.name!r} perfectly, so the data hold no other value of it to compare."
             ) from None
-        self.refitters = [Refitter(fit, rows.sampling.frequency) for fit in self.fits]
+
+    def features(self, treatments: Sequence[str], stated: bool) -> list[Feature]:
+        """What the terms lack: by the defaults' rule, or if they are `stated`, beyond doubt."""
+        frame, sampling = self.rows.frame, self.rows.sampling
+        given = [each.node for each in self.stage.given]
+        labelled = [node for node in given if not is_continuous(frame[node])]
+        search = Search.of(frame, sampling.frequency, given, labelled)
+        found: list[Feature] = []
+        for y, among in self.responses:
+            problem = Problem(self.observed, y, sampling.row_weights * among, self.family, sampling)
+            if stated:
+                found += replace(search, focus=treatments).extend(problem, STRICT)
+            else:
+                found = choose_features(search, problem, treatments, found)
+        return found
 
     def predict(self, scenarios: list[Scenario]) -> None:
         """Give each branch its predictions, which the data must determine where it is possible."""

@@ -15,6 +15,7 @@ import pandas as pd
 from boundfit.arrays import Array
 from boundfit.errors import InputError, NotEstimableError, listed
 from boundfit.estimation.families import FAMILIES, Family, read_family
+from boundfit.estimation.features.extended import Extended
 from boundfit.estimation.functional.models import Branch, Levels, Model, Responses, Scenario, Slices
 from boundfit.estimation.functional.stages import Stage, Variable
 from boundfit.estimation.functional.terms import (
@@ -23,7 +24,9 @@ from boundfit.estimation.functional.terms import (
     given_terms,
     is_continuous,
 )
+from boundfit.estimation.model_check import lack
 from boundfit.estimation.plausibility import check_covariates
+from boundfit.estimation.refit import Refitter
 from boundfit.estimation.rows import Rows
 from boundfit.estimation.small_samples import GlmInfluence
 from boundfit.estimation.variables import Outcome, code_treatment
@@ -64,12 +67,11 @@ class Regressions:
     ) -> None:
         frame, sampling = rows.frame, rows.sampling
         formulas = checked_formulas(formulas, [stage.response.node for stage in stages])
-        family = _outcome_family(family, outcome, y)
+        family, family_given = _outcome_family(family, outcome, y), family is not None
         _check_overlap(stages, rows, settings)
-        self.mediators = _mediators(stages, frame, family is FAMILIES["gaussian"] and not formulas)
-
+        self.mediators = _mediators(stages, frame)
         strict = [] if borrow else [*settings[0], *(stage.response.node for stage in stages)]
-        fitted, self.models = [], {}
+        fitted, self.models, doubts = [], {}, []
         for stage, mediator in zip(stages, [*self.mediators, None], strict=True):
             name, given = stage.response.node, [each.node for each in stage.given]
             responses = mediator.responses if mediator else [(y, np.ones(len(y)))]
@@ -79,13 +81,26 @@ class Regressions:
             else:
                 counts = _counts(responses, own, sampling.frequency)
                 terms = default_terms(rows, name, given, settings[0], counts, strict)
-            fitted.append(Model(stage, terms, own, responses, rows))
-            self.models[name] = f"{(mediator or own).description}, {terms.text}"
+            model = Model(stage, terms, own, responses, rows)
+            stated = name in formulas or family_given
+            features = model.features([node for node in given if node in settings[0]], stated)
+            if stated:
+                doubts += lack(name, [feature.words for feature in features])
+            elif features:
+                model = Model(stage, Extended(terms, features), own, responses, rows)
+            fitted.append(model)
+            self.models[name] = f"{(mediator or own).description}, {model.terms.text}"
+        linear = not formulas and all(
+            model.family is FAMILIES["gaussian"] and not isinstance(model.terms, Extended)
+            for model in fitted
+        )
+        for model, mediator in zip(fitted, self.mediators, strict=False):
             if isinstance(mediator, Slices):
-                mediator.cut(fitted[-1], sampling.row_weights)
+                mediator.count = _SLICES_IF_LINEAR if linear else mediator.count
+                mediator.cut(model, sampling.row_weights)
         _check_size(self.mediators, fitted, len(settings))
 
-        self.refitters = [model.refitters for model in fitted]
+        self.refitters = [[Refitter(fit, sampling.frequency) for fit in m.fits] for m in fitted]
         weights = sampling.row_weights[:, None]
         still = [[np.zeros((fit.design.shape[1], 1)) for fit in model.fits] for model in fitted]
         self.trees = self._grown(fitted, settings, still, weights)
@@ -99,7 +114,7 @@ class Regressions:
         inflations, dfs = zip(*map(influence, (moved - self.estimates).T), strict=True)
         self.inflation, self.df = max(inflations), min(dfs)
         self.respects_range = family.limits[0] is not None
-        self.notes = [
+        self.notes = doubts + [
             f"The residuals of {model.name!r} are taken to have one distribution for everybody."
             for model, mediator in zip(fitted, self.mediators, strict=False)
             if isinstance(mediator, Slices) and mediator.count > _SLICES_IF_LINEAR
@@ -149,12 +164,10 @@ class Regressions:
         return np.stack(totals, axis=1) / weights.sum(axis=0, dtype=float)[:, None]
 
 
-def _mediators(stages: list[Stage], frame: pd.DataFrame, linear: bool) -> list[Levels | Slices]:
+def _mediators(stages: list[Stage], frame: pd.DataFrame) -> list[Levels | Slices]:
     columns = [frame[stage.response.node] for stage in stages[:-1]]
     continuous = list(map(is_continuous, columns))
     slices = _SLICES[min(sum(continuous), len(_SLICES)) - 1]
-    if linear and all(continuous):
-        slices = _SLICES_IF_LINEAR
     return [
         Slices(column, slices) if measured else Levels(column)
         for column, measured in zip(columns, continuous, strict=True)

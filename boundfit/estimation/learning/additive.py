@@ -14,7 +14,7 @@ from boundfit.arrays import Array
 from boundfit.estimation.families import Family
 from boundfit.estimation.learning.sample import Sample
 from boundfit.estimation.learning.search import Search, scores, strongest
-from boundfit.estimation.learning.terms import LINE, MOST_DUMMIES, Lines, Terms, products
+from boundfit.estimation.learning.terms import LINE, MOST_DUMMIES, Codes, Lines, Terms, products
 from boundfit.estimation.sampling import group_sums
 
 _MOST_LINES = 500
@@ -34,16 +34,28 @@ class Additive:
         For each factor with many levels, by position, what each level adds.
     root
         For a logistic model, a square root of the coefficients' posterior covariance.
+    codes
+        The numeric covariates that are also taken as labels.
+    penalties
+        Of each coefficient and then each intercept, for data whose weights sum to 1.
     """
 
     terms: Terms
     coefficients: Array
     intercepts: dict[int, Array] = field(default_factory=dict)
     root: Array | None = None
+    codes: Codes = field(default_factory=Codes)
+    penalties: Array = field(default_factory=lambda: np.empty(0))
 
     def __call__(self, values: Array) -> Array:
-        starts = range(0, len(values), _CHUNK_ROWS)
-        return np.concatenate([self._eta(values[at : at + _CHUNK_ROWS]) for at in starts])
+        chunks = (values[at : at + _CHUNK_ROWS] for at in range(0, len(values), _CHUNK_ROWS))
+        return np.concatenate([self._eta(self.codes(chunk)) for chunk in chunks])
+
+    def design(self, values: Array) -> Array:
+        """A column for each of `penalties`."""
+        values = self.codes(values)
+        dummies = [values[:, [at]] == np.arange(len(each)) for at, each in self.intercepts.items()]
+        return np.hstack([self.terms(values), *dummies])
 
     def _eta(self, values: Array) -> Array:
         design = self.terms(values)
@@ -82,6 +94,32 @@ def fit_linear(values: Array, levels: Array, sample: Sample, family: Family) -> 
 
 
 def fit_additive(values: Array, levels: Array, sample: Sample, family: Family) -> Additive:
+    fit, curved, strength = _fit_curves(values, levels, sample, family)
+    codes = Codes.found(values, levels, fit.residual, fit.dispersion * fit.curvature)
+    if codes.values:
+        fit, curved, strength = _fit_curves(codes(values), codes.levels(levels), sample, family)
+    source = fit.terms.lines.source
+    lines = fit.design[:, 1 : 1 + len(source)]
+    search = Search(lines, source, strength, curved, -1 if sample.for_weights else 1)
+    for _ in range(_SEARCH_ROUNDS):
+        found = search.propose(fit.terms.products, fit.residual, fit.contributions)
+        if not found:
+            break
+        fit.extend(replace(fit.terms, products=(*fit.terms.products, *found)))
+        fit.iterate(2)
+    fit.iterate(8)
+    if not sample.for_weights:
+        # Shrinking a confounder's effect is bias, while noise in the outcome model averages out.
+        fit.penalties /= 4
+        fit.iterate(3, adapt=False)
+    calibrated = family.name == "binomial" and not sample.for_residuals
+    return replace(fit.model(calibrated), codes=codes)
+
+
+def _fit_curves(
+    values: Array, levels: Array, sample: Sample, family: Family
+) -> tuple["_Fit", Array, Array]:
+    """The fit without products, which lines have curves, and how promising each line is."""
     linear = Terms(_screened(Lines.of(values, levels), values, sample))
     fit = _Fit(values, levels, sample, family, linear)
     lines = fit.design[:, 1:]
@@ -95,19 +133,7 @@ def fit_additive(values: Array, levels: Array, sample: Sample, family: Family) -
     degree = int(np.clip(len(values) ** 0.25 + 1.5, 4, 14))
     fit.extend(Terms(linear.lines, tuple(curved), degree))
     fit.iterate(4)
-    search = Search(lines, linear.lines.source, strength, curved, -1 if sample.for_weights else 1)
-    for _ in range(_SEARCH_ROUNDS):
-        found = search.propose(fit.terms.products, fit.residual, fit.contributions)
-        if not found:
-            break
-        fit.extend(replace(fit.terms, products=(*fit.terms.products, *found)))
-        fit.iterate(2)
-    fit.iterate(8)
-    if not sample.for_weights:
-        # Shrinking a confounder's effect is bias, while noise in the outcome model averages out.
-        fit.penalties /= 4
-        fit.iterate(3, adapt=False)
-    return fit.model(calibrated=family.name == "binomial")
+    return fit, curved, strength
 
 
 class _Fit:
@@ -181,7 +207,9 @@ class _Fit:
         root = None
         if calibrated:
             root = np.linalg.cholesky((self.inverse + self.inverse.T) * (self.dispersion / 2))
-        return Additive(self.terms, self.coefficients, self.intercepts, root)
+        shrinkage = [np.full(len(e), self.factor_penalties[i]) for i, e in self.intercepts.items()]
+        penalties = np.concatenate([[0], self.penalties[self.term], *shrinkage]) / len(self.eta)
+        return Additive(self.terms, self.coefficients, self.intercepts, root, penalties=penalties)
 
     def _move_to(self, eta: Array) -> None:
         y, weights = self.sample.y, self.sample.weights

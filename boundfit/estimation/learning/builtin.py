@@ -79,12 +79,20 @@ def _thinned(values: Array, sample: Sample, rng: np.random.Generator) -> tuple[A
     return values[rows], sample.take(rows, (sample.weights / chance)[rows])
 
 
-def _auto(
+def _additive(
     values: Array, levels: Array, sample: Sample, family: Family, rng: np.random.Generator
 ) -> Predictor:
     fewer, thinned = _thinned(values, sample, rng)
-    additive = fit_additive(fewer, levels, thinned, family)
-    return boost(additive, values, levels, sample, family, rng, evidence=1)
+    return fit_additive(fewer, levels, thinned, family)
+
+
+def _auto(
+    values: Array, levels: Array, sample: Sample, family: Family, rng: np.random.Generator
+) -> Predictor:
+    additive = _additive(values, levels, sample, family, rng)
+    # Trees would overfit the rows that they predict for, so they must earn cross-fitting.
+    evidence = 3 if sample.for_residuals else 1
+    return boost(additive, values, levels, sample, family, rng, evidence)
 
 
 def _linear(
@@ -125,6 +133,7 @@ def _lasso(
 
 FITTERS: dict[str, Fitter] = {
     "auto": _auto,
+    "additive": _additive,
     "linear": _linear,
     "lasso": _lasso,
     "forest": fit_forest,

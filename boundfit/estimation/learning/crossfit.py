@@ -1,6 +1,5 @@
 """Fit each learner without one fold, and predict for that fold."""
 
-import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from boundfit.arrays import Array
-from boundfit.errors import BoundfitWarning
-from boundfit.estimation.learning.folds import Split
+from boundfit.estimation.learning.folds import Order, Split
 from boundfit.estimation.learning.sample import Learner, Model, Sample
 from boundfit.estimation.learning.transport import Target
 from boundfit.estimation.parallel import run_tasks
 from boundfit.estimation.resampling import Inference
+from boundfit.estimation.study import Study
 
 # A learner sees each person of a merged row, up to this many or the rows that the user gave.
 MOST_PEOPLE = 200_000
@@ -43,6 +42,8 @@ class Predictions:
         π_a(c), (pieces, levels + 1). The last column is for any level that is not compared.
     density_ratio, target_outcome
         With an outside target: its density over the study's, and μ_a(c) for each of its rows.
+    models
+        Without folds, the model that each task fitted.
     """
 
     split: Split
@@ -50,6 +51,7 @@ class Predictions:
     propensity: Array
     density_ratio: Array
     target_outcome: Array
+    models: dict[Task, Model]
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,10 @@ class CrossFit:
 
     Attributes
     ----------
-    weight, censoring
-        Each person's sampling weight, and inverse probability of being followed long enough.
+    censoring
+        Each person's inverse probability of being followed long enough.
+    outcome_learner
+        None if only the propensities are wanted.
     pooled
         Whether one outcome model takes the treatment as a covariate, rather than one for each arm.
     """
@@ -69,31 +73,51 @@ class CrossFit:
     arm: Array
     weight: Array
     censoring: Array
-    cluster: Array | None
+    order: Order
     outcome_range: tuple[float, float]
     labels: list[Any]
     most_people: int
     target: Target | None
     splits: list[Split]
-    outcome_learner: Learner
+    outcome_learner: Learner | None
     propensity_learner: Learner
     pooled: bool
     inference: Inference
+
+    @classmethod
+    def of(cls, study: Study, censoring: Array | None = None, **choices: Any) -> "CrossFit":
+        """`choices` are the order, the target, the splits, the learners and the inference."""
+        weight = study.rows.sampling.weight
+        return cls(
+            # A copy holds the columns in one block, from which each fold is quicker to take.
+            covariates=study.rows.frame[list(study.covariates)].copy(),
+            y=study.y,
+            arm=study.arm,
+            weight=weight / weight.max(),
+            censoring=np.ones(len(study.y)) if censoring is None else censoring,
+            outcome_range=study.outcome.range,
+            labels=study.treatment.labels,
+            most_people=max(MOST_PEOPLE, len(study.rows.kept)),
+            **choices,
+        )
 
     def predictions(self) -> list[Predictions]:
         levels, rows = len(self.labels), 0 if self.target is None else len(self.target.frame)
         found = [
             Predictions(
                 split,
-                np.empty((len(split.row), levels)),
+                np.zeros((len(split.row), levels)),
                 np.zeros((len(split.row), levels + 1)),
                 np.ones(len(split.row) if rows else 0),
                 np.zeros((rows, levels)),
+                {},
             )
             for split in self.splits
         ]
-        for task, (inside, outside) in self._run(_predict):
+        for task, (inside, outside, model) in self._run(_predict):
             into = found[task.repeat]
+            if model is not None:
+                into.models[task] = model
             held = np.flatnonzero(into.split.fold == task.fold)
             if task.role == "outcome":
                 into.outcome[held[:, None], list(task.levels)] = inside
@@ -122,59 +146,46 @@ class CrossFit:
         # The longest fits go first, so that no core is left with one at the end.
         tasks = [
             Task(repeat, fold, *role)
-            for role in [*roles, *(("outcome", each) for each in sets)]
+            for role in [*roles, *(("outcome", each) for each in sets if self.outcome_learner)]
             for repeat, split in enumerate(self.splits)
             for fold in range(split.count)
         ]
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            results = run_tasks(
-                function,
-                self,
-                tasks,
-                n_jobs=self.inference.n_jobs,
-                large=self.covariates.size >= 20_000,
-                progress=self.inference.progress,
-                label="Cross-fitting",
-            )
-        self._relay(caught)
+        results = run_tasks(
+            function,
+            self,
+            tasks,
+            n_jobs=self.inference.n_jobs,
+            large=self.covariates.size >= 20_000,
+            progress=self.inference.progress,
+            label="Cross-fitting" if self.splits[0].count > 1 else "Fitting",
+        )
         return list(zip(tasks, results, strict=True))
-
-    def _relay(self, caught: list[warnings.WarningMessage]) -> None:
-        """Say once, for all folds, what a user's estimators warned of."""
-        learners = self.outcome_learner, self.propensity_learner
-        if not any(hasattr(learner, "estimator") for learner in learners):
-            return
-        firsts = {warning.category: " ".join(str(warning.message).split()) for warning in caught}
-        for category, text in firsts.items():
-            # Threads that share the warning filters can set this one off by themselves.
-            if "sklearn.utils.parallel" not in text and category is not ResourceWarning:
-                message = f"A learner gave a {category.__name__}: {text[:300]}"
-                warnings.warn(message, BoundfitWarning, stacklevel=6)
 
     def fit(self, task: Task) -> tuple[Model, float]:
         """The model, and for a target the factor that turns its odds into a density ratio."""
         split = self.splits[task.repeat]
         key = (self.inference.stream, task.repeat, task.fold, *task.levels[:1])
         rng = np.random.default_rng([self.inference.seed, len(task.role), *key])
-        seed, people = int(rng.integers(2**31)), split.outside(task.fold)
+        seed, people = int(rng.integers(2**31)), split.training(task.fold)
         if task.role == "outcome":
+            assert self.outcome_learner is not None
             people *= np.isin(self.arm, task.levels) & (self.censoring > 0)
-            frame = self._with_arm(self.covariates, self.arm)
+            frame = self.with_arm(self.covariates, self.arm)
             sample = self._sample(frame, self.y, people, self.weight * self.censoring)
             return self.outcome_learner.fit_mean(sample, self.outcome_range, seed), 1.0
         classes = np.where(self.arm < 0, len(self.labels), self.arm)
         sample = self._sample(self.covariates, classes, people, self.weight)
         if self.target is None or task.role == "treatment":
             return self.propensity_learner.fit_classes(sample, seed), 1.0
-        both = self.target.beside(sample, self.target.share_in(split, task.fold), rng)
+        held = self.target.share_in(split, task.fold) * (split.count > 1)
+        both = self.target.beside(sample, held, rng)
         return self.propensity_learner.fit_classes(both, seed), len(sample.y) / both.y.sum()
 
     def outcomes(self, model: Model, frame: pd.DataFrame, levels: tuple[int, ...]) -> Array:
-        settings = (self._with_arm(frame, np.full(len(frame), level)) for level in levels)
+        settings = (self.with_arm(frame, np.full(len(frame), level)) for level in levels)
         return np.column_stack([model.predict(setting) for setting in settings])
 
-    def _with_arm(self, frame: pd.DataFrame, arm: Array) -> pd.DataFrame:
+    def with_arm(self, frame: pd.DataFrame, arm: Array) -> pd.DataFrame:
         if not self.pooled:
             return frame
         labels: list[Hashable] = list(range(len(self.labels)))
@@ -184,8 +195,10 @@ class CrossFit:
 
     def _sample(self, frame: pd.DataFrame, y: Array, people: Array, weight: Array) -> Sample:
         copies = np.ceil(people * min(self.most_people / people.sum(), 1)).astype(int)
-        rows = np.repeat(np.arange(len(people)), copies)
-        whole = Sample(frame, y, weight, self.cluster)
+        rows = np.repeat(self.order.rows, copies[self.order.rows])
+        whole = Sample(
+            frame, y, weight, self.order.cluster, for_residuals=self.splits[0].count == 1
+        )
         return whole.take(rows, weight[rows] * (people[rows] / copies[rows]))
 
 
@@ -194,22 +207,23 @@ def _fitted_model(job: CrossFit, task: Task) -> Model:
         return job.fit(task)[0]
 
 
-def _predict(job: CrossFit, task: Task) -> tuple[Array, Array]:
-    """For the fold's pieces, and the fold's share of those for an outside target."""
+def _predict(job: CrossFit, task: Task) -> tuple[Array, Array, Model | None]:
+    """For the fold's pieces; the fold's share of those for an outside target; any model kept."""
     split = job.splits[task.repeat]
     held = job.covariates.take(split.row[split.fold == task.fold])
     outside = np.zeros((len(job.target.frame) if job.target else 0, len(task.levels)))
     # A forest on several threads adds its trees in any order, which changes the last digit.
     with joblib.parallel_config(backend="sequential"):
         model, odds_to_ratio = job.fit(task)
+        kept = model if split.count == 1 else None
         if task.role == "treatment":
-            return model.predict(held), outside
+            return model.predict(held), outside, kept
         if task.role == "target":
             study, target = model.predict(held).T
-            return odds_to_ratio * target / np.maximum(study, 1e-300), outside
+            return odds_to_ratio * target / np.maximum(study, 1e-300), outside, kept
         if job.target is not None:
             share = job.target.share_in(split, task.fold)
             if (rows := np.flatnonzero(share)).size:
                 means = job.outcomes(model, job.target.frame.take(rows), task.levels)
                 outside[rows] = share[rows, None] * means
-        return job.outcomes(model, held, task.levels), outside
+        return job.outcomes(model, held, task.levels), outside, kept

@@ -19,16 +19,23 @@ _OVERLAP_BINS = 20
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Diagnostics:
-    """Checks of a learner's fit, all from out-of-fold predictions.
+    """Checks of a fit: its overlap, its losses, and for a stated model what it lacks.
 
     Attributes
     ----------
     overlap
         Binned propensities, with the columns `level` (whose propensity), `arm` (the level that the
-        people took), `low`, `high`, and `share` (of that arm's weight).
+        people took), `low`, `high`, and `share` (of that arm's weight). For a dose, the arms are
+        the fifths of the people who are nearest to its lowest and its highest level.
+    doubts
+        Sentences that say why the fit supports no confident conclusion; empty if it does.
+    out_of_fold
+        Whether the predictions were cross-fitted.
     """
 
     overlap: pd.DataFrame
+    doubts: tuple[str, ...]
+    out_of_fold: bool
     _weights: pd.DataFrame
     _plain_losses: Callable[[], pd.DataFrame]
 
@@ -37,7 +44,7 @@ class Diagnostics:
         return self._weights.join(self._plain_losses().add_suffix("_regression"))
 
     def tidy(self) -> pd.DataFrame:
-        """One row for each level. The first call cross-fits the plain regressions.
+        """One row for each level. The first call fits the plain regressions.
 
         Returns
         -------
@@ -54,11 +61,15 @@ class Diagnostics:
     def __repr__(self) -> str:
         from boundfit.display.diagnostics import summary
 
-        return summary(self._table)
+        return summary(self._table, self.doubts, self.out_of_fold)
 
 
 def diagnose(
-    study: Study, job: CrossFit, pieces: Pieces, weightings: list[Weighting]
+    study: Study,
+    job: CrossFit,
+    pieces: Pieces,
+    weightings: list[Weighting],
+    doubts: tuple[str, ...],
 ) -> tuple[Diagnostics, pd.DataFrame]:
     """The diagnostics, and their columns that need no further fit."""
     table = pd.DataFrame([_weights(study, job, pieces, each) for each in weightings])
@@ -66,7 +77,8 @@ def diagnose(
     overlap = pd.DataFrame(
         _overlap(study, pieces), columns=["level", "arm", "low", "high", "share"]
     )
-    return Diagnostics(overlap, table, _PlainLosses(study, job)), table
+    folded = job.splits[0].count > 1
+    return Diagnostics(overlap, doubts, folded, table, _PlainLosses(study, job)), table
 
 
 def _weights(
@@ -75,7 +87,9 @@ def _weights(
     level, frequency = weighting.level, study.rows.sampling.frequency
     took = study.arm == level
     own = pieces.propensity[took[pieces.row], level]
-    member = 0 if study.population.outside else study.population.member
+    population = study.population
+    member = 0 if population.outside else population.member
+    member = member if population.tilt is None else population.tilt
     each = np.bincount(pieces.row, pieces.share * weighting.odds) + member
     each *= took * (weighting.group >= 0) * job.weight * job.censoring
     each = each / (frequency @ each)
@@ -155,6 +169,8 @@ def cautions(study: Study, table: pd.DataFrame, weightings: list[Weighting]) -> 
                 f"For {row.raised:,} of the people with {setting}, the learned propensity was too "
                 f"near 0 to use, and was raised to {weighting.floor:#.2g}."
             )
+        if population.target == "overlap":
+            continue
         if row.people >= 50 and row.effective_size < min(row.people / 10, 100):
             yield (
                 f"Overlap is poor: one of the {row.people:,} people with {setting} carries "

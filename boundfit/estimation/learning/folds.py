@@ -1,7 +1,7 @@
 """Split a study's people into folds that keep clusters whole and are stratified by arm."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ class Split:
     row, fold, people
         For each piece, in the order of the rows: its row, its fold and its number of people.
     count
-        The number of folds.
+        The number of folds. With one, the models predict for the rows that they learn from.
     """
 
     row: Array
@@ -36,12 +36,44 @@ class Split:
     people: Array
     count: int
 
-    def outside(self, fold: int) -> Array:
-        """How many of each row's people are in the other folds."""
-        return np.bincount(self.row, self.people * (self.fold != fold))
+    @classmethod
+    def whole(cls, study: Study) -> "Split":
+        frequency = study.rows.sampling.frequency
+        return cls(np.arange(len(frequency)), np.zeros(len(frequency), dtype=int), frequency, 1)
+
+    def training(self, fold: int) -> Array:
+        """How many of each row's people this fold's models learn from."""
+        return np.bincount(self.row, self.people * ((self.fold != fold) | (self.count == 1)))
 
 
-def make_splits(study: Study, folds: Any, repeats: Any, rng: np.random.Generator) -> list[Split]:
+class Order(NamedTuple):
+    """The order in which random choices meet the rows, and the clusters' codes in that order."""
+
+    rows: Array
+    cluster: Array | None
+
+    @classmethod
+    def as_given(cls, study: Study) -> "Order":
+        return cls(np.arange(len(study.y)), study.rows.sampling.cluster)
+
+    @classmethod
+    def by_content(cls, study: Study) -> "Order":
+        """One that does not depend on how the user's rows were sorted."""
+        sampling = study.rows.sampling
+        others = pd.DataFrame(dict(enumerate([sampling.weight, *study.rows.extras.values()])))
+        parts = pd.concat([study.rows.frame, others], axis=1, ignore_index=True)
+        key = pd.util.hash_pandas_object(parts, index=False).to_numpy()
+        if sampling.cluster is None:
+            return cls(np.lexsort([sampling.frequency, key]), None)
+        totals = np.zeros(sampling.cluster.max() + 1, dtype=np.uint64)
+        np.add.at(totals, sampling.cluster, key * sampling.frequency.astype(np.uint64))
+        cluster = np.argsort(np.argsort(totals))[sampling.cluster]
+        return cls(np.lexsort([key, cluster]), cluster)
+
+
+def make_splits(
+    study: Study, folds: Any, repeats: Any, order: Order, rng: np.random.Generator
+) -> list[Split]:
     if "folds" in study.rows.extras:
         if repeats is not None and whole_number(repeats, "repeats", 1) > 1:
             raise InputError(
@@ -60,7 +92,7 @@ def make_splits(study: Study, folds: Any, repeats: Any, rng: np.random.Generator
             repeats = 5 if units < 500 else 3 if units < 2000 else 1
             repeats = repeats if study.rows.people < 20_000 else 1
         repeats = whole_number(repeats, "repeats", 1, MAX_REPEATS)
-        splits = [_random_split(study, count, rng) for _ in range(repeats)]
+        splits = [_random_split(study, count, order, rng) for _ in range(repeats)]
     for split in splits:
         _require_arms_in_training(study, split)
     return splits
@@ -87,24 +119,23 @@ def _given_split(study: Study) -> Split:
     return Split(np.arange(len(fold)), fold, study.rows.sampling.frequency, len(labels))
 
 
-def _random_split(study: Study, count: int, rng: np.random.Generator) -> Split:
-    frequency, cluster = study.rows.sampling.frequency, study.rows.sampling.cluster
-    rows = np.arange(len(frequency))
+def _random_split(study: Study, count: int, order: Order, rng: np.random.Generator) -> Split:
+    frequency, (rows, cluster) = study.rows.sampling.frequency, order
     if cluster is not None:
-        return Split(
-            rows, _deal(_cluster_keys(study, cluster, rng), count, rng)[cluster], frequency, count
-        )
+        fold = _deal(_cluster_keys(study, cluster, rng), count, rng)[cluster]
+        return Split(np.arange(len(rows)), fold, frequency, count)
     # Events are spread too, so that every training set has its share of a rare outcome.
     extreme = np.where(study.known, study.y == study.outcome.range[0], 2)
+    frequency = frequency[rows]
     few = frequency <= _MOST_DEALT
     people = np.repeat(rows[few], frequency[few].astype(int))
     fold = _deal([extreme[people], study.arm[people]], count, rng)
     pieces, sizes = np.unique(people * count + fold, return_counts=True)
     drawn = rng.multinomial(frequency[~few].astype(np.int64), np.full(count, 1 / count))
     pieces = np.append(pieces, (rows[~few, None] * count + np.arange(count))[drawn > 0])
-    order = np.argsort(pieces, kind="stable")
+    by_row = np.argsort(pieces, kind="stable")
     sizes = np.append(sizes, drawn[drawn > 0]).astype(float)
-    return Split(pieces[order] // count, pieces[order] % count, sizes[order], count)
+    return Split(pieces[by_row] // count, pieces[by_row] % count, sizes[by_row], count)
 
 
 def _cluster_keys(study: Study, cluster: Array, rng: np.random.Generator) -> list[Array]:

@@ -25,6 +25,8 @@ class Sample:
         Rows that share a value are not independent.
     for_weights
         Whether the predictions will be inverted into weights, where noise costs more.
+    for_residuals
+        Whether the model will predict for these same rows, so that it must not overfit them.
     """
 
     frame: pd.DataFrame
@@ -32,12 +34,13 @@ class Sample:
     weights: Array
     cluster: Array | None = None
     for_weights: bool = False
+    for_residuals: bool = False
 
     def take(self, rows: Array, weights: Array | None = None) -> "Sample":
         weights = self.weights[rows] if weights is None else weights
         cluster = None if self.cluster is None else self.cluster[rows]
         frame, y = self.frame.take(rows), self.y[rows]
-        return Sample(frame, y, weights / weights.mean(), cluster, self.for_weights)
+        return replace(self, frame=frame, y=y, weights=weights / weights.mean(), cluster=cluster)
 
     @property
     def weighted(self) -> bool:

@@ -20,10 +20,11 @@ from boundfit.bounds.effects import ArmEstimate
 from boundfit.bounds.inequalities import Arm
 from boundfit.errors import NotEstimableError
 from boundfit.estimation.censoring import CensoringWeights
+from boundfit.estimation.learning.balancing import Balance
 from boundfit.estimation.learning.crossfit import Predictions
-from boundfit.estimation.learning.positivity import Weighting
+from boundfit.estimation.learning.positivity import Weighting, study_groups, weigh
 from boundfit.estimation.resampling import Inference, resample
-from boundfit.estimation.small_samples import correction, skewness
+from boundfit.estimation.small_samples import correction, expected_df, skewness
 from boundfit.estimation.study import Study
 from boundfit.estimation.tally import assign_bins, bin_count
 
@@ -58,12 +59,17 @@ class Pieces:
             np.clip(np.mean([each.target_outcome for each in found], 0), *study.outcome.range),
         )
 
+    def weightings(self, study: Study) -> list[Weighting]:
+        parts = study_groups(study), self.row, self.share, self.propensity, self.density_ratio
+        return [weigh(study, level, *parts) for level in range(len(study.treatment.levels))]
+
 
 def estimate_arms(
     study: Study,
     pieces: Pieces,
     weightings: list[Weighting],
     censoring: CensoringWeights | None,
+    balance: Balance | None,
     inference: Inference,
 ) -> list[list[ArmEstimate]]:
     """For each subgroup, one estimate for each level."""
@@ -71,7 +77,7 @@ def estimate_arms(
     bins = bin_count(study.outcome.range, groups * len(weightings))
     followed = np.ones(len(study.y)) if censoring is None else censoring.at_estimate
     cells = [
-        _Cell(study, pieces, weighting, group, bins, followed)
+        _Cell(study, pieces, weighting, group, bins, followed, balance)
         for group in range(groups)
         for weighting in weightings
     ]
@@ -137,23 +143,35 @@ class _Cell:
         group: int,
         bins: int,
         followed: Array,
+        balance: Balance | None,
     ) -> None:
         population, level = study.population, weighting.level
         self.study, self.level, self.group = study, level, group
         weights, slots = study.rows.sampling.row_weights, bins + 1
         outside = population.outside is not None
-        chosen = np.flatnonzero(weighting.group[pieces.row] == group)
+        inside = weighting.group[pieces.row] == group
+        # Balancing borrows residuals from the other subgroups and arms too.
+        chosen = np.flatnonzero(inside | (balance is not None))
         row, share, mean = pieces.row[chosen], pieces.share[chosen], pieces.outcome[chosen, level]
-        took = study.arm[row] == level
-        member = np.zeros(len(row), dtype=bool) if outside else population.member[row]
+        took = (study.arm[row] == level) & inside[chosen]
+        member = inside[chosen] & (False if outside else population.member[row])
         own, bounded = member & took, member & ~took
         error = share * (study.y[row] - mean)
-        corrections = error * weighting.odds[chosen]
+        odds, corrected = weighting.odds[chosen] * took, took
+        corrections = error * odds
+        if balance is not None:
+            odds = odds + balance.extra[group, level]
+            corrections, corrected = balance.residual * odds, study.arm >= 0
+        drift = np.zeros(len(row))
+        if population.tilt is not None and population.drift is not None:
+            drift = share * population.drift[row] * member
+            share, error = share * population.tilt[row], error * population.tilt[row]
+            drift *= mean - np.average(mean, weights=weights[row] * share * member)
 
         wanted = np.flatnonzero(population.group == group) if outside else row[:0]
         target_mean = pieces.target_outcome[wanted, level]
         target_mass = population.weights[wanted] / population.weights[wanted].sum()
-        entries = bounded | took
+        entries = bounded | corrected
         fitted = np.append(mean[entries], target_mean)
         fitted_bin = assign_bins(fitted, bins)
         slot = np.zeros(len(row), dtype=int)
@@ -172,8 +190,12 @@ class _Cell:
             return csr_array((values, (at, rows)), (2 * slots, len(weights)))
 
         home = slot * bounded
-        self.direct = matrix((member, home, share), (member, slots + home, share * mean))
-        self.residual = matrix((own, slots + home, error), (took, slots + slot, corrections))
+        self.direct = matrix(
+            (member, home, share),
+            (member, slots + home, share * mean),
+            (drift != 0, slots + 0 * home, drift),
+        )
+        self.residual = matrix((own, slots + home, error), (corrected, slots + slot, corrections))
         self.fixed = np.array(
             [np.bincount(target_slot, target_mass * part, slots) for part in (1, target_mean)]
         )
@@ -190,16 +212,27 @@ class _Cell:
         total[: entries.sum()] += (scale * followed[row] * corrections)[entries]
         self.exact = (mass[None], fitted[None], total[None]) if bins > 1 else None
         score = self.direct[slots:].sum(axis=0) + followed * self.residual.sum(axis=0)
-        self.corrections = self._small_sample(score, size)
+        self.corrections = self._small_sample(score, size, balance, odds + own)
 
-    def _small_sample(self, score: Array, size: Array) -> tuple[float, float, float]:
+    def _small_sample(
+        self, score: Array, size: Array, balance: Balance | None, reach: Array
+    ) -> tuple[float, float, float]:
+        """`reach` is the factor on each row's residual."""
         sampling = self.study.rows.sampling
         weights, counts = sampling.row_weights, sampling.unit_counts
         influence = weights * (score - size * (weights @ score) / (weights @ size))
         leverage = weights * size / (weights @ size)
         if sampling.cluster is not None:
             influence, leverage = (np.bincount(sampling.cluster, v) for v in (influence, leverage))
-        inflation, df = correction(influence / counts, leverage / counts, counts, sampling)
+        leverage = leverage / counts if balance is None else balance.leverage
+        inflation, df = correction(influence / counts, leverage, counts, sampling)
+        if balance is not None:
+            expected = balance.information * weights / sampling.frequency * reach**2
+            df = min(df, expected_df(expected, sampling))
+            if self.study.outcome.kind == "binary":
+                # With few events, the heaviest people often have none, and so seem certain.
+                seen = max(influence @ (influence / counts), 1e-300)
+                inflation = max(inflation, np.sqrt(expected.sum() / seen))
         return inflation, df, skewness(influence / counts, counts)
 
     def estimate(self, sums: Array) -> ArmEstimate:

@@ -1,18 +1,30 @@
-"""Standardise with cross-fitted learners: from a study to doubly robust sums for the bounds."""
+"""Standardise with learners: from a study to doubly robust sums for the bounds."""
 
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from boundfit.arguments import one_of
 from boundfit.errors import BoundfitWarning, InputError, listed
-from boundfit.estimation.learning.builtin import FITTERS, Named
-from boundfit.estimation.learning.crossfit import MOST_PEOPLE, CrossFit, Predictions
+from boundfit.estimation.censoring import CensoringWeights
+from boundfit.estimation.learning.additive import Additive
+from boundfit.estimation.learning.balancing import balance, truncated
+from boundfit.estimation.learning.builtin import FITTERS, Fitted, Named
+from boundfit.estimation.learning.crossfit import CrossFit, Predictions, Task
 from boundfit.estimation.learning.diagnostics import cautions, diagnose, overlap_note
-from boundfit.estimation.learning.folds import make_splits
-from boundfit.estimation.learning.positivity import check_support, study_groups, weigh
+from boundfit.estimation.learning.folds import Order, make_splits
+from boundfit.estimation.learning.overlap import FIXED, one_fit
+from boundfit.estimation.learning.positivity import (
+    Weighting,
+    check_support,
+    refuse_gap,
+    study_groups,
+)
+from boundfit.estimation.learning.sample import OneAgainstRest
 from boundfit.estimation.learning.scores import Pieces, estimate_arms
 from boundfit.estimation.learning.supplied import Supplied
 from boundfit.estimation.learning.transport import Target
@@ -20,6 +32,13 @@ from boundfit.estimation.outcome_model import censoring_weights
 from boundfit.estimation.resampling import Inference
 from boundfit.estimation.study import Study
 from boundfit.estimation.tally import Standardised, bin_count
+
+# Rows times columns that balancing may hold at once.
+_MOST_BALANCED = 3 * 10**7
+# With this many people for each column, a fit's own residuals need no correction.
+_PEOPLE_PER_COLUMN = 200
+# An estimate that extrapolates for more of the target than this supports no conclusion.
+_MOST_UNMATCHED = 0.2
 
 
 def standardise_learner(
@@ -36,45 +55,90 @@ def standardise_learner(
         "auto" if propensity_learner is None else propensity_learner, "propensity_learner"
     )
     _check_question(study, outcome_learner)
-    group = study_groups(study)
-    check_support(study, group)
-    censoring, sampling = censoring_weights(study), study.rows.sampling
-    # A copy holds the columns in one block, from which each fold is quicker to take.
-    covariates = study.rows.frame[list(study.covariates)].copy()
+    censoring, order = censoring_weights(study), Order.as_given(study)
     rng = np.random.default_rng([inference.seed, 0, inference.stream])
-    job = CrossFit(
-        covariates=covariates,
-        y=study.y,
-        arm=study.arm,
-        weight=sampling.weight / sampling.weight.max(),
-        censoring=np.ones(len(study.y)) if censoring is None else censoring.at_estimate,
-        cluster=sampling.cluster,
-        outcome_range=study.outcome.range,
-        labels=study.treatment.labels,
-        most_people=max(MOST_PEOPLE, len(study.rows.kept)),
-        target=Target.of(study, covariates),
-        splits=make_splits(study, folds, repeats, rng),
+    job = CrossFit.of(
+        study,
+        censoring and censoring.at_estimate,
+        order=order,
+        target=Target.of(study),
+        splits=make_splits(study, folds, repeats, order, rng),
         outcome_learner=outcome_learner,
         propensity_learner=treatment_learner,
-        pooled=outcome_learner == Named("auto"),
+        pooled=outcome_learner in (Named("auto"), Named("additive")),
         inference=inference,
     )
+    return _standardise(study, job, job.predictions(), censoring, inference)
+
+
+def standardise_flexibly(study: Study, inference: Inference) -> Standardised:
+    """Fit "auto" once, to everybody; or cross-fit it, if it needs trees or very many columns."""
+    auto = Named("auto")
+    _check_question(study, auto)
+    censoring = censoring_weights(study)
+    job = one_fit(
+        study,
+        censoring and censoring.at_estimate,
+        target=Target.of(study),
+        outcome_learner=auto,
+        propensity_learner=auto,
+        inference=replace(FIXED, n_jobs=inference.n_jobs, progress=inference.progress),
+    )
     found = job.predictions()
+    if all(map(_is_additive, found[0].models.values())):
+        model = found[0].models[Task(0, 0, "outcome", tuple(range(len(job.labels))))]
+        assert isinstance(model, Fitted) and isinstance(model.predictor, Additive)
+        columns = len(model.predictor.penalties) + len(study.population.groups) * len(job.labels)
+        if columns * max(len(study.y), len(study.population.member)) <= _MOST_BALANCED:
+            return _standardise(study, job, found, censoring, inference, model)
+        if columns * _PEOPLE_PER_COLUMN <= study.rows.sampling.unit_counts.sum():
+            return _standardise(study, job, found, censoring, inference)
+    job = replace(job, splits=make_splits(study, None, None, job.order, np.random.default_rng(0)))
+    return _standardise(study, job, job.predictions(), censoring, inference)
+
+
+def _is_additive(model: Any) -> bool:
+    if isinstance(model, OneAgainstRest):
+        return all(map(_is_additive, model.models))
+    return isinstance(model, Fitted) and isinstance(model.predictor, Additive)
+
+
+def _standardise(
+    study: Study,
+    job: CrossFit,
+    found: list[Predictions],
+    censoring: CensoringWeights | None,
+    inference: Inference,
+    to_balance: Fitted | None = None,
+) -> Standardised:
     pieces = Pieces.of(study, found)
-    weightings = [
-        weigh(
-            study, level, group, pieces.row, pieces.share, pieces.propensity, pieces.density_ratio
-        )
-        for level in range(len(job.labels))
-    ]
-    arms = estimate_arms(study, pieces, weightings, censoring, inference)
-    diagnostics, table = diagnose(study, job, pieces, weightings)
+    weightings = pieces.weightings(study)
+    for weighting in weightings:
+        refuse_gap(study, weighting.gap)
+    balanced = None
+    if to_balance is not None:
+        weightings = [truncated(study, weighting) for weighting in weightings]
+        balanced = balance(study, job, to_balance, weightings)
+    arms = estimate_arms(study, pieces, weightings, censoring, balanced, inference)
+    doubts = tuple(_doubts(study, weightings))
+    diagnostics, table = diagnose(study, job, pieces, weightings, doubts)
     concerns = [*cautions(study, table, weightings), *_dropped_covariates(job)]
     for concern in concerns:
-        warnings.warn(concern, BoundfitWarning, stacklevel=3)
+        warnings.warn(concern, BoundfitWarning, stacklevel=5)
     # One sentence of figures is enough for a set of imputed frames.
     notes = [] if inference.stream else [overlap_note(study, table), *_adjustments(job, found)]
-    return Standardised(arms, _description(job), job.models, (*notes, *concerns), diagnostics)
+    known = partial(replace, diagnostics)
+    return Standardised(arms, _description(job), job.models, (*notes, *concerns), known)
+
+
+def _doubts(study: Study, weightings: list[Weighting]) -> Iterator[str]:
+    for weighting in weightings if study.population.target != "overlap" else ():
+        people = study.rows.sampling.frequency @ (study.arm == weighting.level)
+        if weighting.unmatched > max(_MOST_UNMATCHED, 15 / people):
+            yield (
+                f"The estimate at {study.treatment.describe(weighting.level)} is largely an "
+                'extrapolation. target="overlap" gives the effect where the arms overlap.'
+            )
 
 
 def _read_learner(given: Any, argument: str) -> Named | Supplied:
@@ -89,7 +153,7 @@ def _check_question(study: Study, learner: Named | Supplied) -> None:
         name = treatment.names[treatment.continuous.index(True)]
         raise InputError(
             f"The treatment {name!r} is continuous, and a learner needs people who took exactly "
-            "each level. Use formula=, with bs() for a spline, or group it with pandas.cut."
+            "each level. Leave out learner= to fit a curve, or group it with pandas.cut."
         )
     if not study.covariates:
         raise InputError("A learner needs covariates= to learn from. Name them, or omit learner=.")
@@ -99,9 +163,14 @@ def _check_question(study: Study, learner: Named | Supplied) -> None:
             "not binary. Use a regressor, or threshold= for an event."
         )
     bin_count(study.outcome.range, len(study.population.groups) * len(treatment.levels))
+    check_support(study, study_groups(study))
 
 
 def _description(job: CrossFit) -> str:
+    assert job.outcome_learner is not None
+    covariates = " + ".join(map(str, job.covariates.columns))
+    if job.splits[0].count == 1:
+        return f"doubly robust, with curves and interactions as the data need, from {covariates}"
     outcome, treatment = job.outcome_learner.name, job.propensity_learner.name
     learners = f"{outcome} for the outcome and {treatment} for the treatment"
     if outcome == treatment:
@@ -109,7 +178,7 @@ def _description(job: CrossFit) -> str:
     repeats = f", {len(job.splits)} times" if len(job.splits) > 1 else ""
     return (
         f"doubly robust, cross-fitted in {job.splits[0].count} folds{repeats}; {learners}, from "
-        + " + ".join(map(str, job.covariates.columns))
+        + covariates
     )
 
 

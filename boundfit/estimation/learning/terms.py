@@ -1,7 +1,7 @@
 """The columns of the built-in learners: lines, curves and products, fixed at the training data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +10,12 @@ from numpy.polynomial.legendre import legvander
 
 from boundfit.arrays import Array
 from boundfit.estimation.columns import is_labels
+from boundfit.estimation.features.shapes import QUANTILES, blend_with_ranks
 
 # A factor with more levels than this gets one shrunken intercept a level, in place of dummies.
 MOST_DUMMIES = 40
-_KNOTS = np.concatenate([[0.002], np.linspace(0, 1, 17)[1:-1], [0.998]])
 _QUANTILE_ROWS = 20_000
+_MOST_CODES = 5_000
 LINE, CURVE, PRODUCT = range(3)
 
 
@@ -28,6 +29,40 @@ def as_numbers(frame: pd.DataFrame) -> tuple[Array, Array]:
         else:
             values[:, index] = column.to_numpy()
     return values, levels
+
+
+@dataclass(frozen=True)
+class Codes:
+    """Whole numbers that act as labels, such as regions 1 to 12: their values, by position.
+
+    Called, it adds a column of labels for each. A value that training lacked gets the last label.
+    """
+
+    values: dict[int, Array] = field(default_factory=dict)
+
+    @classmethod
+    def found(cls, values: Array, levels: Array, residual: Array, variance: Array) -> "Codes":
+        """Those between whose values the residuals vary by more than chance."""
+        whole = (levels == 0) & ~(values[:100] % 1).any(axis=0)
+        found = {}
+        for index in np.flatnonzero(whole):
+            distinct, code = np.unique(values[:, index], return_inverse=True)
+            if 3 < len(distinct) <= min(len(values) / 4, _MOST_CODES):
+                expected = np.bincount(code, variance)
+                excess = np.sum(np.bincount(code, residual) ** 2 - expected)
+                if excess > 2 * np.sqrt(2 * expected @ expected):
+                    found[int(index)] = distinct
+        return cls(found)
+
+    def levels(self, levels: Array) -> Array:
+        return np.append(levels, [len(distinct) + 1 for distinct in self.values.values()])
+
+    def __call__(self, values: Array) -> Array:
+        labels = [
+            pd.Index(distinct).get_indexer(values[:, index]) % (len(distinct) + 1)
+            for index, distinct in self.values.items()
+        ]
+        return np.vstack([values.T, *labels]).T if labels else values
 
 
 @dataclass(frozen=True)
@@ -54,7 +89,7 @@ class Lines:
         some = values
         if len(values) > _QUANTILE_ROWS:
             some = values[rng.integers(len(values), size=_QUANTILE_ROWS)]
-        knots = np.sort(some, axis=0)[np.rint(_KNOTS * (len(some) - 1)).astype(int)]
+        knots = np.sort(some, axis=0)[np.rint(QUANTILES * (len(some) - 1)).astype(int)]
         rare = knots[0] == knots[-1]
         knots[0, rare], knots[-1, rare] = values[:, rare].min(axis=0), values[:, rare].max(axis=0)
         pairs = [
@@ -84,11 +119,7 @@ class Lines:
         return lines
 
     def position(self, values: Array, covariate: int) -> Array:
-        """From −1 to 1, halfway between the value and its rank, which tames a skewed covariate."""
-        knots, which = np.unique(self.knots[:, covariate], return_inverse=True)
-        ranks = np.bincount(which, _KNOTS) / np.bincount(which)
-        blend = (ranks - ranks[0]) / np.ptp(ranks) + (knots - knots[0]) / np.ptp(knots) - 1
-        return np.interp(values[:, covariate], knots, blend)
+        return np.interp(values[:, covariate], *blend_with_ranks(self.knots[:, covariate]))
 
     def bendable(self, levels: Array) -> Array:
         """The lines of numbers that take more than two values."""

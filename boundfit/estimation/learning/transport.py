@@ -5,7 +5,7 @@ one person in the study who has the same covariates, as when the frame is a part
 follows that person's fold, since otherwise a flexible learner would recognise them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -40,11 +40,12 @@ class Target:
     copies: Array
 
     @classmethod
-    def of(cls, study: Study, covariates: pd.DataFrame) -> "Target | None":
+    def of(cls, study: Study) -> "Target | None":
         outside = study.population.outside
         if outside is None:
             return None
-        frame, frequency = outside.frame[list(covariates.columns)], study.rows.sampling.frequency
+        covariates, frame = (each.frame[list(study.covariates)] for each in (study.rows, outside))
+        frequency = study.rows.sampling.frequency
         both = pd.concat([covariates, frame], ignore_index=True)
         pattern = pd.factorize(pd.util.hash_pandas_object(both, index=False))[0]
         own, wanted = pattern[: len(covariates)], pattern[len(covariates) :]
@@ -83,9 +84,10 @@ class Target:
         cluster = study.cluster
         if cluster is not None:
             cluster = np.append(cluster, cluster.max() + 1 + np.arange(len(rows)))
-        return Sample(
-            pd.concat([study.frame, self.frame.take(rows)], ignore_index=True),
-            np.repeat([0, 1], [len(study.y), len(rows)]),
-            np.append(study.weights, weights / weights.mean()),
-            cluster,
+        return replace(
+            study,
+            frame=pd.concat([study.frame, self.frame.take(rows)], ignore_index=True),
+            y=np.repeat([0, 1], [len(study.y), len(rows)]),
+            weights=np.append(study.weights, weights / weights.mean()),
+            cluster=cluster,
         )

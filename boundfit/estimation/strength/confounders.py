@@ -12,7 +12,8 @@ from boundfit.arguments import as_list, is_number
 from boundfit.arrays import Array
 from boundfit.errors import InputError, NotEstimableError, did_you_mean, listed
 from boundfit.estimation.columns import is_labels, levels_of, plain
-from boundfit.estimation.design import Formula, ModelMatrices, Setting, check_size
+from boundfit.estimation.design import Formula, ModelMatrices, Setting
+from boundfit.estimation.features.shapes import products
 from boundfit.estimation.rows import Rows
 from boundfit.estimation.study import Study
 from boundfit.estimation.variables import Treatment, natural_order
@@ -155,14 +156,6 @@ class ArmCoding:
         observed, levels = self.observed(frame), self.at(self.treatment.settings)
         used = observed.any(axis=0) | levels.any(axis=0)
         return observed[:, used], levels[:, used]
-
-
-def products(left: Array, right: Array) -> Array:
-    """Row by row, each column of `left` times every column of `right`."""
-    shape = np.broadcast_shapes(left.shape[:-1], right.shape[:-1])
-    width = left.shape[-1] * right.shape[-1]
-    check_size(math.prod(shape), width)
-    return (left[..., :, None] * right[..., None, :]).reshape(*shape, width)
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from boundfit.errors import NotEstimableError
+from boundfit.estimation.features.shapes import products
 from boundfit.estimation.outcome_model import censoring_weights
-from boundfit.estimation.strength.confounders import ArmCoding, products
+from boundfit.estimation.strength.confounders import ArmCoding
 from boundfit.estimation.strength.extremes import spread
 from boundfit.estimation.strength.log_linear import LogLinear
 from boundfit.estimation.strength.profiles import columns_by_variable, formula_profiles

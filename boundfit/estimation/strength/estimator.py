@@ -1,14 +1,18 @@
 """From a study with partly observed confounders to their fitted, resampled log ratios."""
 
+import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from boundfit.errors import ConvergenceError, NotEstimableError, listed
 from boundfit.estimation.design import Formula
-from boundfit.estimation.outcome_model import censoring_weights
+from boundfit.estimation.features.extended import choose_features, extended
+from boundfit.estimation.features.search import STRICT
+from boundfit.estimation.features.shapes import Feature
+from boundfit.estimation.outcome_model import censoring_weights, feature_search
 from boundfit.estimation.resampling import Inference, resample
 from boundfit.estimation.strength.confounders import (
     Confounder,
@@ -16,7 +20,7 @@ from boundfit.estimation.strength.confounders import (
     WithConfounders,
 )
 from boundfit.estimation.strength.extremes import LOG_MAX, Ratios, spread
-from boundfit.estimation.strength.log_linear import LogLinear
+from boundfit.estimation.strength.log_linear import LogLinear, log_problem
 from boundfit.estimation.strength.measurement import Measurement, read_measurement
 from boundfit.estimation.strength.profiles import (
     columns_by_variable,
@@ -30,17 +34,24 @@ from boundfit.estimation.study import Study, default_formula
 
 @dataclass(frozen=True)
 class Strength:
-    """What one data set says of its confounders. `measured` is the study's second phase."""
+    """What one data set says of its confounders.
+
+    `measured` is the study's second phase, and `features` are what its formula was found to lack.
+    """
 
     measured: Study
+    features: Sequence[Feature]
     measurement: Measurement
     ratios: Ratios
 
 
 def estimate_strength(
-    study: Study, confounders: Sequence[Confounder], family: Any, inference: Inference
+    study: Study, confounders: Sequence[Confounder], family: Any, inference: Inference, stated: bool
 ) -> Strength:
-    """Replicates use the weights that `inference` gives any other estimator of this study."""
+    """Replicates use the weights that `inference` gives any other estimator of this study.
+
+    A `stated` model keeps the user's terms for the covariates.
+    """
     own_formula = study.formula.formula if isinstance(study.formula, HidingConfounders) else None
     formula: Formula = study.formula
     if own_formula is not None:
@@ -50,20 +61,49 @@ def estimate_strength(
     sampling = SecondPhase.of(study.rows.sampling, measurement)
     formula = own_formula or WithConfounders(study, base, measurement.rows, confounders)
     measured = second_phase(study, sampling, formula)
-    model = _determined_model(measured, confounders, family)
+    model = _determined_model(measured, confounders, family, ())
+    features = [] if own_formula else _features(model, confounders, family, stated)
+    if features:
+        model = _determined_model(measured, confounders, family, features)
     changes = np.empty((len(model.fit.coefficients), 0))
     if inference.n_boot:
         refit = model.refitter()
         changes = resample(lambda w: refit(sampling.thinned(w)), sampling.whole, inference).T
-    return Strength(measured, measurement, Ratios.of(model, changes, inference.conf_level))
+    return Strength(
+        measured, features, measurement, Ratios.of(model, changes, inference.conf_level)
+    )
 
 
-def _determined_model(study: Study, confounders: Sequence[Confounder], family: Any) -> LogLinear:
+def _features(
+    model: LogLinear, confounders: Sequence[Confounder], family: Any, stated: bool
+) -> list[Feature]:
+    """Each confounder's curve or codes, and the covariates that change its effect."""
+    study = model.study
+    names, treatments = study.confounders, study.treatment.names
+    matrices = study.formula.matrices(study.rows, study.treatment.settings[:1])
+    problem = log_problem(study, family, matrices.observed, matrices.offset, model.censoring)
+    labelled = [confounder.name for confounder in confounders if not confounder.continuous]
+    search = feature_search(study, [*labelled, *study.population.by])
+    search = replace(search, focus=names, apart=names, finite=names)
+    if stated:
+        return replace(search, required=names).extend(problem, STRICT)
+    # Subgroups get their own Γ without a test, which could not rule out a large difference.
+    shapes = {name: variable.plain for name, variable in search.variables.items() if variable.plain}
+    pairs = itertools.product(study.population.by, names)
+    given = [
+        Feature((shapes[by], shapes[name])) for by, name in pairs if {by, name} <= shapes.keys()
+    ]
+    return choose_features(search, problem, treatments, given)
+
+
+def _determined_model(
+    study: Study, confounders: Sequence[Confounder], family: Any, features: Sequence[Feature]
+) -> LogLinear:
     """The model of the measured rows, refused unless it gives a finite Γ and an honest error."""
     cause = _absent_level(study, confounders)
     if cause is None:
         try:
-            model = _fit(study, confounders, family)
+            model = _fit(study, confounders, family, features)
         except ConvergenceError:
             cause = "the log-linear model did not converge"
         else:
@@ -87,10 +127,12 @@ def _ways_out(study: Study, confounders: Sequence[Confounder]) -> Iterator[str]:
     yield "For one effect in every arm, name the confounder in estimate_edge_bounds' formula."
 
 
-def _fit(study: Study, confounders: Sequence[Confounder], family: Any) -> LogLinear:
-    matrices = study.formula.matrices(study.rows, study.treatment.settings[:1])
+def _fit(
+    study: Study, confounders: Sequence[Confounder], family: Any, features: Sequence[Feature]
+) -> LogLinear:
+    matrices = extended(study.formula, features).matrices(study.rows, study.treatment.settings[:1])
     if isinstance(study.formula, WithConfounders):
-        profiles = default_profiles(study, confounders, len(matrices.names))
+        profiles = default_profiles(study, confounders, features, len(matrices.names))
     else:
         grid = every_combination(study.rows.frame, confounders)
         profiles = [formula_profiles(study, columns_by_variable(study), *grid)]

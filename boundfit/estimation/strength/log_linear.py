@@ -15,7 +15,8 @@ from boundfit.errors import listed
 from boundfit.estimation.censoring import CensoringWeights
 from boundfit.estimation.columns import plain
 from boundfit.estimation.families import FAMILIES
-from boundfit.estimation.glm import GlmFit, fit_glm
+from boundfit.estimation.features.search import Problem
+from boundfit.estimation.glm import GlmFit
 from boundfit.estimation.outcome_model import choose_scale
 from boundfit.estimation.refit import Refitter
 from boundfit.estimation.strength.profiles import Profiles
@@ -44,14 +45,9 @@ class LogLinear:
         censoring: CensoringWeights | None,
     ) -> "LogLinear":
         """`offset` is the formula's; `family` says on what scale the user meant it."""
-        offset = offset + study.rows.extras.get("offset", 0.0)
-        if offset.any() and not _has_log_link(study, family):
-            design, offset = np.column_stack([design, offset]), np.zeros_like(offset)
-        weights = study.rows.sampling.row_weights
-        if censoring is not None:
-            weights = weights * censoring.at_estimate
-        fit = fit_glm(design, study.y, weights, FAMILIES["poisson"], offset)
-        return cls(study, fit, profiles, censoring)
+        return cls(
+            study, log_problem(study, family, design, offset, censoring).fit(), profiles, censoring
+        )
 
     def log_ratios(self) -> list[Array]:
         """For each set of profiles, the log mean less the reference's: (arm, context, profile)."""
@@ -99,6 +95,17 @@ class LogLinear:
             return (transform @ refit(weights * censoring(weights) if censoring else weights)).T
 
         return changes
+
+
+def log_problem(
+    study: Study, family: Any, design: Array, offset: Array, censoring: CensoringWeights | None
+) -> Problem:
+    offset = offset + study.rows.extras.get("offset", 0.0)
+    if offset.any() and not _has_log_link(study, family):
+        design, offset = np.column_stack([design, offset]), np.zeros_like(offset)
+    sampling = study.rows.sampling
+    weights = sampling.row_weights * (1 if censoring is None else censoring.at_estimate)
+    return Problem(design, study.y, weights, FAMILIES["poisson"], sampling, offset)
 
 
 def _has_log_link(study: Study, family: Any) -> bool:

@@ -11,7 +11,8 @@ import pandas as pd
 from boundfit.arrays import Array
 from boundfit.errors import InputError, listed
 from boundfit.estimation.columns import is_labels, plain
-from boundfit.estimation.strength.confounders import ArmCoding, Confounder, products
+from boundfit.estimation.features.shapes import Feature, products
+from boundfit.estimation.strength.confounders import MAX_LEVELS, ArmCoding, Confounder
 from boundfit.estimation.study import Study
 
 MAX_PROFILES = 2_000
@@ -50,18 +51,37 @@ class Profiles:
         return ", ".join(f"{k} = {f'{v:.4g}' if isinstance(v, float) else v}" for k, v in values)
 
 
-def default_profiles(study: Study, confounders: Sequence[Confounder], width: int) -> list[Profiles]:
-    """One set for each confounder, whose columns end a design of this `width`."""
-    levels = ArmCoding(study.treatment).for_rows(study.rows.frame)[1]
-    profiles: list[Profiles] = []
-    for confounder in reversed(confounders):
+def default_profiles(
+    study: Study, confounders: Sequence[Confounder], features: Sequence[Feature], width: int
+) -> list[Profiles]:
+    """One set for each confounder. Their columns, and then the features', end the design."""
+    frame, settings = study.rows.frame, study.treatment.settings
+    levels = ArmCoding(study.treatment).for_rows(frame)[1]
+    sizes = [c.coded(pd.Series(c.values)).shape[1] * levels.shape[1] for c in confounders]
+    sizes += [feature(frame.iloc[:1]).shape[1] for feature in features]
+    columns = np.split(np.arange(width - sum(sizes), width), np.cumsum(sizes)[:-1])
+    names = [confounder.name for confounder in confounders]
+    used = {name for f in features if set(names) & set(f.variables) for name in f.variables}
+    partners = tuple(name for name in study.covariates if name in used and name not in names)
+    contexts = frame[list(partners)].drop_duplicates() if partners else frame.iloc[:1, :0]
+    contexts = _representatives(contexts, _GRID_ROWS // _CURVE_POINTS)
+    profiles = []
+    for index, confounder in enumerate(confounders):
+        name = confounder.name
+        own = [at for at, feature in enumerate(features) if name in feature.variables]
         values = pd.Series(confounder.values)
-        design = products(confounder.coded(values), levels[:, None, None, :])
-        width -= design.shape[-1]
-        columns = width + np.arange(design.shape[-1])
-        profiles.insert(
-            0, Profiles(values.to_frame(confounder.name), (len(values),), columns, design)
-        )
+        if confounder.continuous and own:
+            values = pd.Series(_axis(frame[name], confounder, MAX_LEVELS))
+        shape = len(settings), len(contexts), len(values), -1
+        blocks = [products(confounder.coded(values), levels[:, None, None, :]).repeat(shape[1], 1)]
+        grid = contexts.iloc[np.arange(shape[1]).repeat(shape[2])].reset_index(drop=True)
+        grid[name] = np.tile(values, shape[1])
+        blocks += [np.reshape([features[at](grid, s) for s in settings], shape) for at in own]
+        design = np.concatenate(blocks, axis=-1)
+        positions = np.concatenate([columns[index], *(columns[len(names) + at] for at in own)])
+        design -= design[:, :, :1]
+        table = values.to_frame(name)
+        profiles.append(Profiles(table, (len(values),), positions, design, partners=partners))
     return profiles
 
 

@@ -68,6 +68,8 @@ def second_phase(study: Study, sampling: SecondPhase, formula: Formula) -> Study
         member, group = np.ones(len(chosen), dtype=bool), np.zeros(len(chosen), dtype=int)
         population = replace(population, target="all", by=(), groups=((),), outside=None)
     arm = study.arm[chosen]
+    tilt, drift = (None if v is None else v[chosen] for v in (population.tilt, population.drift))
+    weights = sampling.row_weights * (1 if tilt is None else tilt)
     return replace(
         study,
         rows=_some_rows(study.rows, chosen, sampling),
@@ -76,7 +78,7 @@ def second_phase(study: Study, sampling: SecondPhase, formula: Formula) -> Study
         covariates=(*study.covariates, *study.confounders),
         formula=formula,
         population=replace(
-            population, member=member, arm=arm, group=group, weights=sampling.row_weights
+            population, member=member, arm=arm, group=group, weights=weights, tilt=tilt, drift=drift
         ),
         follow_up=follow_up,
     )

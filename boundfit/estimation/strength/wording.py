@@ -59,10 +59,21 @@ def _model_sentences(confounders: Sequence[Confounder], strength: Strength) -> I
         yield "Their effects are taken to multiply."
     for confounder in confounders:
         if confounder.continuous:
-            source = "the given" if confounder.range_given else "its observed"
-            form = "log-linear over" if default else "taken over"
+            found = [f for f in strength.features if confounder.name in f.variables]
+            kinds = {s.kind for f in found for s in f.shapes if s.variable == confounder.name}
+            form = "log-linear" if default and kinds <= {"plain"} else "taken"
+            form = (
+                "free at each value"
+                if "codes" in kinds
+                else "curved"
+                if kinds - {"plain"}
+                else form
+            )
+            # The ends of the observed range are two people's own values.
             low, high = confounder.values
-            yield f"For {confounder.name} it is {form} {source} range, {low:.6g} to {high:.6g}."
+            span = f"the given range, {low:.6g} to {high:.6g}"
+            span = span if confounder.range_given else "its observed range"
+            yield f"For {confounder.name} it is {form} over {span}."
 
 
 def _short(values: Iterable[float], between: str = "") -> str:

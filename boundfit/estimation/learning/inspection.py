@@ -1,0 +1,66 @@
+"""The diagnostics of a regression, which needs a propensity model that its estimate did not."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from boundfit.estimation.learning.diagnostics import Diagnostics, diagnose
+from boundfit.estimation.learning.gaps import Gap, covariate_gaps
+from boundfit.estimation.learning.overlap import one_fit, propensities, with_arms
+from boundfit.estimation.learning.positivity import Weighting, refuse_gap
+from boundfit.estimation.learning.scores import Pieces
+from boundfit.estimation.model_check import misfit
+from boundfit.estimation.outcome_model import OutcomeModel
+from boundfit.estimation.population import read_population
+from boundfit.estimation.study import Study
+
+
+class _Overlap(NamedTuple):
+    study: Study
+    pieces: Pieces
+    weightings: list[Weighting]
+    gap: Gap | None
+
+
+def _overlap(study: Study) -> _Overlap:
+    """For an outside target the propensities are the study's, and the gaps are the target's."""
+    study = with_arms(study)
+    gaps: list[Gap | None] = [next(covariate_gaps(study), None)]
+    if (population := study.population).outside is not None:
+        whole = read_population(study.rows, study.treatment, study.covariates, by=population.by)
+        study = replace(study, population=replace(whole, arm=study.arm))
+    rows, nothing = np.arange(len(study.y)), np.empty(0)
+    pieces = Pieces(rows, np.ones(len(rows)), nothing, propensities(study), nothing, nothing)
+    weightings = pieces.weightings(study)
+    if population.outside is None:
+        gaps += [weighting.gap for weighting in weightings]
+    gap = None if population.target == "overlap" else next(filter(None, gaps), None)
+    return _Overlap(study, pieces, weightings, gap)
+
+
+def require_overlap(study: Study) -> None:
+    refuse_gap(study, _overlap(study).gap)
+
+
+def inspect_regression(study: Study, family: Any, stated: bool) -> Diagnostics:
+    """Its overlap and losses; and for a `stated` model, whatever it lacks."""
+    model, overlap = OutcomeModel.fitted(study, family), _overlap(study)
+    doubts = []
+    if stated:
+        population, odds = study.population, None
+        if population.outside is None and not any(study.treatment.continuous):
+            own = population.member * (1 if population.tilt is None else population.tilt)
+            odds = np.array([w.odds + own * (study.arm == w.level) for w in overlap.weightings])
+        doubts += misfit(model, family, odds)
+    if overlap.gap is not None:
+        doubts.append(
+            f"The arms do not overlap: {overlap.gap.sentence}. There the estimate rests on the "
+            'model\'s form alone; target="overlap" leaves those people out.'
+        )
+    fitted = study.y.copy()
+    fitted[model.fit.active] = model.mean(model.fit.eta)
+    outcome = np.broadcast_to(fitted[:, None], (len(fitted), len(overlap.weightings)))
+    job = one_fit(overlap.study, model.censoring and model.censoring.at_estimate)
+    pieces = replace(overlap.pieces, outcome=outcome)
+    return diagnose(overlap.study, job, pieces, overlap.weightings, tuple(doubts))[0]

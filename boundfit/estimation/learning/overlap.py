@@ -1,0 +1,108 @@
+"""Propensities for any study, and the overlap population that they define.
+
+That population weights a person by h(c) = 1 / Σ_a 1/π_a(c), which for two arms is π(1 − π). It
+vanishes wherever an arm does, so the effect in it is estimable whatever the gaps.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from boundfit.arrays import Array
+from boundfit.errors import NotEstimableError
+from boundfit.estimation.learning.builtin import Named
+from boundfit.estimation.learning.crossfit import CrossFit
+from boundfit.estimation.learning.folds import Order, Split
+from boundfit.estimation.learning.gaps import count_units, covariate_gaps
+from boundfit.estimation.resampling import Inference
+from boundfit.estimation.stratified import find_cells
+from boundfit.estimation.study import Study
+from boundfit.estimation.variables import Treatment
+
+# The built-in learners' random choices, wherever the user's seed must not move an estimate.
+FIXED = Inference(0, 0.95, seed=0)
+# The share of people who count as near a dose.
+_BAND = 0.2
+# The distance from a joint level of somebody who differs in its discrete part.
+_OTHER_LEVEL = 1e12
+
+
+@dataclass(frozen=True)
+class _Bands(Treatment):
+    def describe(self, level: int) -> str:
+        return f"{super().describe(level)} or near it"
+
+
+def with_arms(study: Study) -> Study:
+    """The study itself, or for a dose, one whose arms are those near its lowest and highest."""
+    treatment, frame = study.treatment, study.rows.frame
+    if not any(treatment.continuous):
+        return study
+    ends = treatment.levels[0], treatment.levels[-1]
+    distances = np.zeros((2, len(frame)))
+    for distance, level in zip(distances, ends, strict=True):
+        for name, value, dose in zip(treatment.names, level, treatment.continuous, strict=True):
+            column = frame[name]
+            apart = (
+                ((column - value) / column.std()) ** 2 if dose else _OTHER_LEVEL * (column != value)
+            )
+            distance += apart.to_numpy()
+    people = study.rows.sampling.frequency
+    reach = np.quantile(distances, _BAND, axis=1, weights=people, method="inverted_cdf")
+    near = np.where(distances > np.minimum(reach, _OTHER_LEVEL / 2)[:, None], np.inf, distances)
+    arm = np.where(np.isinf(near.min(axis=0)), -1, near.argmin(axis=0))
+    bands = _Bands(treatment.names, ends, 0, (False,) * len(treatment.names), True)
+    for level in np.setdiff1d([0, 1], arm):
+        # Two close levels can have the same nearest people, so one takes the next nearest.
+        left = np.where(arm < 0, distances[level], np.inf)
+        if left.min() >= _OTHER_LEVEL:
+            raise NotEstimableError(
+                f"The effect is not estimable: nobody has {bands.describe(level)}. Choose levels "
+                "that more people have."
+            )
+        arm[left <= min(np.quantile(left, _BAND / 2, method="lower"), _OTHER_LEVEL / 2)] = level
+        arm[left.argmin()] = level
+    banded = replace(study, arm=arm, treatment=bands)
+    if study.population.outside is not None:
+        return banded
+    return replace(banded, population=replace(study.population, arm=arm))
+
+
+def one_fit(study: Study, censoring: Array | None = None, **choices: object) -> CrossFit:
+    """The job that fits the additive models once, to everybody."""
+    usual = {"target": None, "outcome_learner": None, "propensity_learner": Named("additive")}
+    usual |= {"order": Order.by_content(study), "splits": [Split.whole(study)], "pooled": True}
+    return CrossFit.of(study, censoring, **usual | {"inference": FIXED} | choices)
+
+
+def propensities(study: Study) -> Array:
+    """π_a(c), as (rows, levels + 1). The last column is for any level that is not compared."""
+    if (cells := find_cells(study)) is None:
+        return one_fit(study).predictions()[0].propensity
+    totals = np.zeros((cells.count, len(study.treatment.levels) + 1))
+    np.add.at(totals, (cells.study, study.arm), study.rows.sampling.row_weights)
+    return totals[cells.study] / totals.sum(axis=1)[cells.study, None]
+
+
+def overlap_population(study: Study) -> Study:
+    """The study with its target weighted by h, and without anybody who is in a true gap."""
+    banded, population = with_arms(study), study.population
+    arm, chances = banded.arm, np.maximum(propensities(banded), 1e-100)
+    tilt = 1 / np.sum(1 / chances[:, :-1], axis=1)
+    for gap in covariate_gaps(banded):
+        tilt[gap.rows] = 0
+    member = tilt > 1e-50
+    for group in range(len(population.groups)):
+        for level in range(len(banded.treatment.levels)):
+            if count_units(study, member & (population.group == group) & (arm == level)) < 2:
+                raise NotEstimableError(
+                    f"No effect is estimable{population.describe(group)}: the covariates "
+                    "determine the treatment, so nobody could have had either. Leave out any "
+                    "that is not a confounder."
+                )
+    # h plus its slope times (A − π) is (h / π_A)², whose mean a small error in π leaves alone.
+    drift = (arm >= 0) * (tilt / chances[np.arange(len(arm)), arm]) ** 2 - tilt
+    parts = {"member": member, "tilt": tilt * member, "drift": drift * member}
+    return replace(
+        study, population=replace(population, weights=population.weights * tilt, **parts)
+    )

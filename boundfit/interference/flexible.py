@@ -1,0 +1,106 @@
+"""The default models in groups: how the exposure bends, and the features of the covariates.
+
+One treated contact may be enough, or each may add less than the last. A straight line in the share
+treated would then misplace the mean with no treated contacts, on which the spillover rests. So
+the bends that the data can carry are fitted without a test.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from boundfit.arrays import Array
+from boundfit.errors import NotEstimableError
+from boundfit.estimation.features.extended import choose_features
+from boundfit.estimation.features.search import STRICT, Problem, Residuals, Search
+from boundfit.estimation.outcome_model import Scale
+from boundfit.estimation.sampling import Sampling
+from boundfit.interference.people import BENDS, People
+
+# For each column that a bend adds, and on each side of one that is a step.
+_GROUPS_PER_COLUMN = 10
+
+Terms = Callable[[People], dict[str, Array]]
+
+
+def _problem(people: People, terms: Terms, y: Array, scale: Scale, groups: Array) -> Problem:
+    """`y` is NaN for those who count only as contacts."""
+    used, ones = ~np.isnan(y), np.ones(len(y))
+    design = np.column_stack([people.background, *terms(people).values()])
+    y = np.where(used, (y - scale.origin) / scale.span, 0)
+    return Problem(design, y, used.astype(float), scale.family, Sampling(ones, ones, groups))
+
+
+def choose_bends(people: People, terms: Terms, y: Array, scale: Scale, groups: Array) -> People:
+    """Add each bend whose every column is new, and rests on enough groups and events."""
+    problem = _problem(people, terms, y, scale, groups)
+    fit, room = problem.fit(), min(problem.room, (groups.max() + 1) / _GROUPS_PER_COLUMN)
+    for name in BENDS:
+        bent = replace(people, bends=(*people.bends, name))
+        moving, values = len(terms(bent)), bent.exposures(bent.exposure, bent.degree)[-1]
+        sides = (values == 0, values != 0) if np.isin(values, (0, 1)).all() else ()
+        cells = [side & (people.treated == own) for side in sides for own in (0, 1)]
+        if moving > room or any(len(np.unique(groups[c])) < _GROUPS_PER_COLUMN for c in cells):
+            continue
+        try:
+            richer = _problem(bent, terms, y, scale, groups).fit()
+        except NotEstimableError:
+            continue
+        new = richer.design.shape[1] - fit.design.shape[1]
+        if new == moving - len(terms(people)) and richer.active.sum() == fit.active.sum():
+            people, fit = bent, richer
+    return people
+
+
+def _search(people: People, treatment: str) -> Search:
+    columns = dict(zip(people.background_names[1:], people.background.T[1:], strict=True))
+    frame = pd.DataFrame(columns | {treatment: people.treated})
+    return Search.of(frame, np.ones(len(frame)), frame.columns)
+
+
+def with_features(
+    people: People,
+    terms: Terms,
+    y: Array,
+    scale: Scale,
+    groups: Array,
+    treatment: str,
+    modifiers: bool,
+) -> People:
+    """Add the covariates' features to the background; with `modifiers`, those with `treatment`."""
+    search = _search(people, treatment)
+    search = search if modifiers else replace(search, alone=[treatment])
+    features = choose_features(search, _problem(people, terms, y, scale, groups), [treatment])
+    if not features:
+        return people
+
+    def columns(setting: dict) -> Array:
+        return np.hstack([people.background, *(f(search.frame, setting) for f in features)])
+
+    names = (name for feature in features for name in feature.column_names)
+    switch = columns({treatment: 1.0}) - columns({treatment: 0.0})
+    return replace(
+        people,
+        background=columns({}),
+        background_names=(*people.background_names, *names),
+        switch=switch if switch.any() else None,
+    )
+
+
+def lacking_in_groups(
+    people: People, terms: Terms, y: Array, scale: Scale, groups: Array, treatment: str
+) -> Sequence[str]:
+    """What a stated model is shown to lack, in words."""
+    problem = _problem(people, terms, y, scale, groups)
+    search = replace(_search(people, treatment), focus=[treatment])
+    words = [feature.words for feature in search.extend(problem, STRICT)]
+    residuals, bent = (
+        Residuals(problem.fit(), problem.sampling),
+        replace(people, bends=tuple(BENDS)),
+    )
+    bends = bent.exposures(people.exposure, people.degree)[1:]
+    if min(residuals.test(bend[:, None]).p for bend in bends) < STRICT / len(bends):
+        words.insert(0, "a curve in the contacts treated")
+    return words
