@@ -7,7 +7,7 @@ from typing import Any
 import networkx
 
 from boundfit.errors import GraphError
-from boundfit.graph.attributes import NOTES
+from boundfit.graph.attributes import NOTES, is_observed, role_named
 from boundfit.graph.core import ROLES, Graph
 from boundfit.graph.edges import (
     BIDIRECTED,
@@ -21,10 +21,12 @@ from boundfit.graph.edges import (
     edge_key,
 )
 from boundfit.graph.layout import Layout
-from boundfit.graph.names import as_name
+from boundfit.graph.names import as_name, as_names
 
 # The other spellings are dagitty's and those of other Python packages.
-_LATENT_WORDS = ("latent", "unobserved", "hidden")
+_ROLE_WORDS = (*ROLES, "unobserved", "unmeasured", "hidden")
+_OBSERVED_WORDS = ("observed", "measured")
+_NODE_WORDS = (*_ROLE_WORDS, *_OBSERVED_WORDS)
 _NEARLY_THE_SAME = 0.82
 
 
@@ -73,13 +75,14 @@ def from_networkx(source: networkx.Graph) -> Graph:
         source.graph.get("bb"),
         {item: notes for item, held in items if (notes := _notes(held))},
     )
-    _refuse_misspellings(
-        {name for held in nodes.values() for name in held}, (*ROLES, *_LATENT_WORDS)
-    )
+    _refuse_misspellings({name for held in nodes.values() for name in held}, _NODE_WORDS)
+    held_roles = {node: _roles(node, held) for node, held in nodes.items()}
     roles: dict[str, Any] = {
-        role: [node for node, held in nodes.items() if _has_role(node, held, role)]
-        for role in ROLES
+        role: [node for node, held in held_roles.items() if role in held] for role in ROLES
     }
+    # Before it had roles, pgmpy kept the latent nodes on the graph itself.
+    for latents in (getattr(source, "latents", None), source.graph.get("latents")):
+        roles["latent"] += [node for node in as_names(latents or ()) if node in nodes]
     directed, bidirected, undirected = (
         [(tail, head) for tail, link, head in edges if link == kind]
         for kind in (DIRECTED, BIDIRECTED, UNDIRECTED)
@@ -117,13 +120,22 @@ def _refuse_misspellings(names: Iterable[object], known: Sequence[str]) -> None:
             raise GraphError(f"unknown attribute {name!r}. Did you mean {near[0]!r}?")
 
 
-def _has_role(node: str, attributes: dict[str, Any], role: str) -> bool:
-    words = _LATENT_WORDS if role == "latent" else (role,)
-    marks = {name: mark for name, mark in attributes.items() if name in words}
-    for name, mark in marks.items():
-        if mark not in (True, False):
-            raise GraphError(f"Node {node!r}: {name} must be True or False, not {mark!r}.")
-    return any(marks.values())
+def _roles(node: str, attributes: dict[str, Any]) -> set[str | None]:
+    """From our own marks, DoWhy's `observed`, and pgmpy's `roles`, which are in the plural."""
+    words = []
+    try:
+        for name, mark in attributes.items():
+            if name == "roles":
+                words += [word.removesuffix("s") for word in as_names(mark or ())]
+            elif name in _OBSERVED_WORDS and not is_observed(mark):
+                words.append("latent")
+            elif name in _ROLE_WORDS:
+                if mark not in (True, False):
+                    raise GraphError(f"{name} must be True or False, not {mark!r}.")
+                words += [name] if mark else []
+    except GraphError as error:
+        raise GraphError(f"Node {node!r}: {error}") from None
+    return set(map(role_named, words))
 
 
 def _notes(attributes: dict[str, Any]) -> tuple[tuple[str, str], ...]:

@@ -1,7 +1,7 @@
 """Node names: what may be one, and how one is written."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from numbers import Integral
 
 from boundfit.errors import GraphError
@@ -9,6 +9,11 @@ from boundfit.errors import GraphError
 Nodes = str | int | Iterable[str | int]
 """One node or several. A whole number stands for its digits, as a column's name may."""
 
+# dagitty refuses its own keywords, even in quotes, and trips on JavaScript's.
+BEYOND_DAGITTY = re.compile(
+    r"graph|node|constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|to(Locale)?String"
+    r"|valueOf|__(proto|(define|lookup)[GS]etter)__"
+)
 _BARE = re.compile(r"[0-9A-Za-z_.]+")
 _UNWRITABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]|\\\Z")
 
@@ -46,3 +51,12 @@ def quoted(text: str) -> str:
 def written(name: str) -> str:
     """A name as graph text spells it."""
     return name if _BARE.fullmatch(name) and name != "graph" else quoted(name)
+
+
+def stand_ins(nodes: Collection[str]) -> dict[str, str]:
+    """For each name that dagitty cannot hold, one that it can and that no other node has."""
+
+    def unused(name: str) -> str:
+        return unused(f"{name}.") if name in nodes else name
+
+    return {node: unused(node) for node in nodes if BEYOND_DAGITTY.fullmatch(node)}

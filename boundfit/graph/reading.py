@@ -1,8 +1,8 @@
-"""Read dagitty's graph text.
+"""Read dagitty's graph text, and Graphviz's DOT, from which it comes.
 
     text       = [["strict"] kind [name] "{"] statement* ["}"]
     statement  = name "=" value | operand (link operand)* attributes
-    operand    = name | "{" statement* "}"
+    operand    = name | ["subgraph" [name]] "{" statement* "}"
     attributes = ("[" (name ["=" value] [","])* "]")*
 
 One pass over the tokens of a regular expression reads it, recursing only into braces.
@@ -12,7 +12,7 @@ from itertools import pairwise
 from typing import Any
 
 from boundfit.errors import GraphError
-from boundfit.graph.attributes import NOTES, attribute_name, attribute_value
+from boundfit.graph.attributes import NOTES, attribute_name, attribute_value, is_styling
 from boundfit.graph.core import ROLES, Graph
 from boundfit.graph.edges import (
     BIDIRECTED,
@@ -25,7 +25,12 @@ from boundfit.graph.edges import (
     edge_key,
 )
 from boundfit.graph.layout import Layout
-from boundfit.graph.mistakes import refuse_file_name, refuse_spaced_names, unexpected
+from boundfit.graph.mistakes import (
+    refuse_file_name,
+    refuse_rows_of_names,
+    refuse_spaced_names,
+    unexpected,
+)
 from boundfit.graph.names import check_name
 from boundfit.graph.structure import CycleError
 from boundfit.graph.tokens import END, LINKS, PUNCTUATION, Tokens, is_bare_name, is_quoted, unquoted
@@ -33,7 +38,8 @@ from boundfit.graph.tokens import END, LINKS, PUNCTUATION, Tokens, is_bare_name,
 MOST_EDGES = 250_000
 MOST_NESTING = 20
 
-_GRAPH_KINDS = ("dag", "pdag", "digraph", "graph")
+_DOT_KINDS = ("digraph", "graph")
+_GRAPH_KINDS = ("dag", "pdag", *_DOT_KINDS)
 
 Attributes = dict[str, tuple[Any, int]]
 """Each attribute's value, with the index of the token that gave it."""
@@ -94,18 +100,25 @@ class _Reader:
         self.edges: dict[Edge, Attributes] = {}
         self.places: dict[Edge, int] = {}
         self.settings: Attributes = {}
-        self.meanings: dict[tuple[str, str, str | None], tuple[str, Any]] = {}
+        self.meanings: dict[tuple[str, str, str | None], tuple[str, Any] | None] = {}
         self.edges_drawn = 0
-        self.lone_words: list[int] = []
+        self.mentions: dict[int, str] = {}
+        self.starts: dict[int, bool] = {}
+        self.last_alone: int | None = None
+        # Only in DOT are `node`, `edge` and `subgraph` keywords; elsewhere they name nodes.
+        self.dot = False
 
     def graph(self) -> Graph:
-        if self._header():
+        has_header = self._header()
+        refuse_rows_of_names(self.source, self.at)
+        if has_header:
             self._group(depth=0)
         else:
             self._statements(depth=0)
         if self.tokens[self.at] != END:
             raise self.source.error(self.at, "the graph has ended, but the text goes on.")
-        refuse_spaced_names(self.source, self.lone_words)
+        refuse_spaced_names(self.source, self.mentions, self.starts)
+        self._restore_names()
         try:
             return self._build()
         except CycleError as error:
@@ -127,7 +140,7 @@ class _Reader:
             raise self.source.error(
                 start, f"the edges of a {kind} do not mean what a dag's do. Draw the dag itself."
             )
-        self.at = brace
+        self.at, self.dot = brace, kind in _DOT_KINDS
         return True
 
     def _past_title(self, kind: int) -> int:
@@ -157,6 +170,8 @@ class _Reader:
             elif following == "[" and token == "graph":
                 self.at += 1
                 self._merge(self.settings, self._attributes("graph"), "the graph")
+            elif following == "[" and self.dot and token.lower() in ("node", "edge"):
+                self._defaults(token.lower())
             elif following == "{" and self.at == 0 and token != "{":
                 raise self.source.error(0, "a graph starts with 'dag {'.")
             elif token.lower() in _GRAPH_KINDS and tokens[self._past_title(self.at)] == "{":
@@ -165,16 +180,35 @@ class _Reader:
                 members += self._statement(depth)
         return members
 
+    def _defaults(self, owner: str) -> None:
+        self.at += 1
+        for name, (_, place) in self._attributes(owner).items():
+            if name not in NOTES:
+                raise self.source.error(place, f"give {name} to each {owner}, not as a default.")
+
     def _statement(self, depth: int) -> list[str]:
+        """The nodes in one statement."""
+        start = self.at
+        members, says_more = self._nodes_or_edges(depth)
+        if depth == 0:
+            self.starts[start] = not says_more and start in self.mentions
+        listed = self.tokens[start - 1] == "," and start - 2 == self.last_alone
+        # DOT would give the edge or the role to every name in the list, and dagitty to the last.
+        if says_more and listed:
+            advice = "to join several nodes, use braces: {A B} -> C. To part them, use a semicolon."
+            raise self.source.error(start - 1, advice)
+        self.last_alone = None if says_more else self.at - 1
+        return members
+
+    def _nodes_or_edges(self, depth: int) -> tuple[list[str], bool]:
+        """A statement's nodes, and whether it gives them an edge or a role."""
         tokens = self.tokens
         members = left = self._operand(depth)
         if tokens[self.at] not in LINKS:
-            if depth == 0 and tokens[self.at - 1] != "}":
-                self.lone_words.append(self.at - 1)
             attributes = self._attributes("node")
             for node in members if attributes else ():
                 self._merge(self.nodes[node], attributes, node)
-            return members
+            return members, not attributes.keys() <= {"pos", *NOTES}
         edges = []
         members = list(members)
         while tokens[self.at] in LINKS:
@@ -189,7 +223,7 @@ class _Reader:
         attributes = self._attributes("edge")
         for edge in edges if attributes else ():
             self._describe(edge, attributes)
-        return members
+        return members, True
 
     def _refuse_list(self) -> None:
         """`A -> B, C` may be meant as two arrows, so a comma must lead on to another edge."""
@@ -197,12 +231,15 @@ class _Reader:
             raise self.source.error(self.at, "to join several nodes, use braces: A -> {B C}.")
 
     def _operand(self, depth: int) -> list[str]:
+        if self.dot and self.tokens[self.at].lower() == "subgraph":
+            self.at = self._past_title(self.at)
         token = self.tokens[self.at]
         if token == "{":
             return self._group(depth + 1)
         if token not in self.names:
             self.names[token] = self._name(token)
             self.nodes.setdefault(self.names[token], {})
+        self.mentions[self.at] = self.names[token]
         self.at += 1
         return [self.names[token]]
 
@@ -261,18 +298,24 @@ class _Reader:
             self.at += 2
         if (owner, word, text) not in self.meanings:
             self.meanings[owner, word, text] = self._meaning(owner, start, text)
-        name, value = self.meanings[owner, word, text]
+        if (meaning := self.meanings[owner, word, text]) is None:
+            return
+        name, value = meaning
         if attributes.setdefault(name, (value, start))[0] != value:
             raise self.source.error(start, f"{name} is given twice, with different values.")
 
-    def _meaning(self, owner: str, start: int, text: str | None) -> tuple[str, Any]:
-        place = start
+    def _meaning(self, owner: str, start: int, text: str | None) -> tuple[str, Any] | None:
+        """An attribute's name and value; None if it only styles a drawing."""
+        place, word, text = start, unquoted(self.tokens[start]), text and unquoted(text)
         try:
             if self.tokens[start].isdigit() and self.tokens[start - 1] == ",":
                 raise GraphError('write decimals with a point (1.5), and quote a pos="1,5".')
-            name = attribute_name(unquoted(self.tokens[start]), owner)
+            if is_styling(word, text, owner, self.dot):
+                return None
+            name = attribute_name(word, owner)
             place = self.at - 1
-            return name, attribute_value(name, None if text is None else unquoted(text))
+            value = attribute_value(name, text)
+            return ("latent", not value) if name == "observed" else (name, value)
         except GraphError as error:
             raise self.source.error(place, str(error)) from None
 
@@ -302,6 +345,23 @@ class _Reader:
                     place, f"{owner} has another {name} on line {self.source.line(first)}."
                 )
 
+    def _restore_names(self) -> None:
+        """Undo the stand-ins that `to_dagitty` writes for the names that dagitty cannot hold."""
+        names = {node: held["name"][0] for node, held in self.nodes.items() if "name" in held}
+        if not names:
+            return
+        nodes = {names.get(node, node): held for node, held in self.nodes.items()}
+        if len(nodes) < len(self.nodes):
+            place = self.nodes[next(iter(names))]["name"][1]
+            raise self.source.error(place, "two nodes would have the same name. Remove this.")
+
+        def restored(edge: Edge) -> Edge:
+            return edge_key(names.get(edge[0], edge[0]), edge[1], names.get(edge[2], edge[2]))
+
+        self.nodes = nodes
+        self.edges = {restored(edge): held for edge, held in self.edges.items()}
+        self.places = {restored(edge): place for edge, place in self.places.items()}
+
     def _build(self) -> Graph:
         pairs: dict[str, list[tuple[str, str]]] = {kind: [] for kind in KINDS}
         bounds = {}
@@ -313,7 +373,8 @@ class _Reader:
                     made[key] = self._edge_bounds(stated, attributes)
                 bounds[tail, head] = made[key]
         roles: dict[str, Any] = {
-            role: [node for node, held in self.nodes.items() if role in held] for role in ROLES
+            role: [node for node, held in self.nodes.items() if role in held and held[role][0]]
+            for role in ROLES
         }
         return Graph(
             pairs[DIRECTED],

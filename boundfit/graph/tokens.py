@@ -15,7 +15,7 @@ PUNCTUATION = frozenset([*LINKS, *"{}[],=", END])
 _WORD = r"[\w.\u0300-\u036f]"
 _TOKEN = re.compile(
     rf"""
-    (?:[\s;\ufeff]++|(?:\#|//)[^\r\n]*+)*+        # space, and comments to the end of the line
+    ((?:[\s;\ufeff]++|(?:\#|//)[^\r\n]*+|/\*(?:[^*/]++|\*(?!/)|/(?!\*))*+\*/)*+)  # space, comments
     (   {_WORD}++(?:[-+/]{_WORD}++)*+             # a word; with - + or / in it, a value only
       | <->|<-@?+(?!-)|--?+>|--@?+|@->|@--|@-@    # edges, with those that are refused by name
       | "(?:[^"\\\r\n]++|\\"|\\\r?+\n|\\)*+"?     # quoted text, in which only \" is an escape
@@ -49,7 +49,7 @@ def unquoted(token: str) -> str:
 
 
 class Tokens:
-    """The tokens of a text. Their places are worked out only for an error."""
+    """The tokens of a text, and the gap before each. Places are worked out only for an error."""
 
     def __init__(self, text: str) -> None:
         if len(text) > MOST_CHARACTERS:
@@ -57,7 +57,7 @@ class Tokens:
                 f"The graph text has {len(text):,} characters; the limit is {MOST_CHARACTERS:,}."
             )
         self.text = text
-        self.items: list[str] = [*_TOKEN.findall(text), END, END]
+        self.gaps, self.items = zip(*_TOKEN.findall(text), ("", END), ("", END), strict=True)
 
     def line(self, index: int) -> int:
         """The line, counted from 1, of the token at `index`."""
@@ -81,7 +81,7 @@ class Tokens:
         if self.items[index] == END:
             end = len(self.text.rstrip())
             return end, end
-        return next(islice(_TOKEN.finditer(self.text), index, None)).span(1)
+        return next(islice(_TOKEN.finditer(self.text), index, None)).span(2)
 
 
 def _width(text: str) -> int:

@@ -9,9 +9,11 @@ from boundfit.graph import EdgeBounds, Graph, Layout
 from boundfit.graph.core import ROLES
 
 _letters = st.sampled_from('ab1 ."\\#->{}[];,=$é') | st.characters(exclude_categories=["Cc", "Cs"])
-_names = st.sampled_from(["graph", "dag", "strict", "bb", "1.5", "a.txt"]) | st.text(
-    _letters, min_size=1, max_size=5
-).filter(lambda name: name.strip() and not name.endswith("\\"))
+_names = st.sampled_from(
+    ["graph", "node", "node.", "edge", "dag", "strict", "bb", "1.5", "a.txt"]
+) | st.text(_letters, min_size=1, max_size=5).filter(
+    lambda name: name.strip() and not name.endswith("\\")
+)
 _lowers, _uppers = st.floats(0, 1, exclude_max=True), st.floats(1, math.inf, exclude_min=True)
 _bounds = st.builds(EdgeBounds, st.floats(0, 1), st.floats(1, math.inf), _lowers, _uppers)
 _points = st.tuples(st.floats(-1e20, 1e20), st.floats(-5, 5))

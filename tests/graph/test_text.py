@@ -1,5 +1,7 @@
 import contextlib
+import json
 import math
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 
 from boundfit.errors import GraphError
 from boundfit.graph import EdgeBounds, Graph, Layout, parse_graph
+from boundfit.graph.core import ROLES
 from tests.graph.strategies import graphs
 
 PLAIN = "U [latent]  A [exposure]  Y [outcome]  U -> A -> Y  U -> Y [lower=1, upper=2]"
@@ -20,6 +23,21 @@ U -> A
 U -> Y [lower="1",upper="2"]
 }
 """
+FROM_GRAPHVIZ = """strict digraph "my study" {
+    /* drawn
+       sideways */
+    rankdir=LR; label="A study"; fontname="Helvetica"
+    graph [nodesep=0.5, splines=true]
+    node [shape=box, style=filled, fillcolor="#eeeeee", label="\\N"]
+    edge [color=gray40, arrowhead=vee]
+    subgraph cluster_hidden { label="Hidden"; style=dashed; U [observed="no", shape=ellipse] }
+    subgraph { rank=same; A [exposure, pos="1,2!"]; Y [outcome] }
+    A, Y [penwidth=2]
+    U -> A -> Y [dir=forward, style=dashed];
+    U -> Y [lower=1, upper=2, constraint=false];
+}"""
+# Text that release 0.1.0 wrote or documented, with the graph that it read. It is never edited.
+RELEASED = Path(__file__).parent / "stored_files" / "release_0.1.0.jsonl"
 
 
 @pytest.mark.parametrize(
@@ -36,10 +54,47 @@ U -> Y [lower="1",upper="2"]
         "dag{U[u];A[e];Y[o];Y<-A<-U;U->Y[lower=1;upper=4/2]}",
         "U [Latent] A [EXPOSURE] Y [outcome] U -> {A -> Y}, U -> Y [Lower=1][upper=2e0]",
         PLAIN + "  # A -> Z\n // Z -> Y\n U -> Y [upper=2, lower=1.0]  U -> A [lower=0, upper=Inf]",
+        "dag { A [exposure] U [latent] Y [outcome] A -> Y U -> A U -> Y [lower=1,upper=2] }",
+        PLAIN.replace("[latent]", "[observed=no] /* A -> Z */ A [observed=yes]"),
+        FROM_GRAPHVIZ,
     ],
 )
 def test_spellings_of_one_graph(text):
     assert parse_graph(text) == parse_graph(PLAIN)
+
+
+def test_the_first_releases_text_keeps_its_meaning():
+    for stored in map(json.loads, RELEASED.read_text(encoding="utf-8").splitlines()):
+        graph = parse_graph(stored["text"])
+        assert list(graph.nodes) == stored["nodes"]
+        assert list(map(list, graph.edges)) == stored["edges"]
+        assert [list(getattr(graph, r)) for r in ROLES] == [stored.get(r, []) for r in ROLES]
+        bounds = [[*edge, bounds.stated()] for edge, bounds in graph.bounds.items()]
+        assert bounds == stored.get("bounds", [])
+
+
+@pytest.mark.parametrize(
+    ("text", "nodes", "edges"),
+    [
+        ("dag { a b c }", 3, 0),
+        ("dag { a b c; a -> b }", 3, 1),
+        ("dag { a->x b->x x->y }", 4, 3),
+        ("dag { x y z x -> y z -> x z -> y }", 3, 3),
+        ("{heart rate} -> a; heart -> y", 4, 3),
+        ("heart; rate -> a", 3, 1),
+        ('"heart rate" -> a\n"smoking rate" -> y', 4, 2),
+    ],
+)
+def test_spaces_still_part_what_cannot_be_one_name(text, nodes, edges):
+    graph = parse_graph(text)
+    assert (len(graph.nodes), len(graph.edges)) == (nodes, edges)
+
+
+def test_names_that_dagitty_cannot_hold_are_written_under_others():
+    graph = Graph([("node", "node.")], [("graph", "node")], latent="node")
+    text = graph.to_dagitty()
+    assert 'node.. [name="node", latent]' in text
+    assert parse_graph(text) == graph
 
 
 def test_the_layout_is_kept():
@@ -81,6 +136,25 @@ def test_an_error_underlines_the_mistake():
         ("blood-pressure -> Y", 'double quotes: "blood-pressure"', "blood-pressure"),
         ("low dose [u]  low dose -> Y", 'double quotes: "low dose"', "low"),
         ("A -> low dose\nlow dose -> Y", 'double quotes: "low dose"', "low"),
+        ("heart rate -> A\nsmoking rate -> Y", 'double quotes: "heart rate"', "heart"),
+        ("A -> heart rate -> Y", 'double quotes: "heart rate"', "heart"),
+        ("A -> heart rate -> Y; B -> pulse rate -> Y", 'double quotes: "heart rate"', "heart"),
+        ("age -> Y; age\u00a0group -> A", 'double quotes: "age group"', "age"),
+        ("A -> body mass index", 'double quotes: "body mass index"', "body"),
+        ("U latent; U -> A", "U [latent]", "latent"),
+        ("U, W [latent]; U -> W", "use braces", ","),
+        ("digraph { a, b -> c }", "use braces", ","),
+        ("x E\ny O\nz\n\nx y\nz x y", "older model code", "E"),
+        ("dag {\nx E @1,2\ny O @-1,0\n\nx y\n}", "older model code", "E"),
+        ("from,to\nx,y", "no arrow", "to"),
+        ("0\t1\n0\t0", "no arrow", "1"),
+        ("digraph { a -> b [dir=both] }", "Write the edge that you mean", "dir"),
+        ("digraph { edge [dir=back]; a -> b }", "Write the edge that you mean", "dir"),
+        ("digraph { a -> b [style=invis] }", "Write the edge that you mean", "style"),
+        ("digraph { node [latent]; a -> b }", "to each node", "latent"),
+        ("U [observed=maybe]", '"yes" or "no"', "maybe"),
+        ("U [latent, observed=yes]", "given twice", "observed"),
+        ('a [name="node"]; node -> a', "the same name", "name"),
         ("U [latnet]", "Did you mean 'latent'", "latnet"),
         ("U [latent=false]", "takes no value", "false"),
         ("U -> Y [latent]", "marks a node", "latent"),
