@@ -4,7 +4,7 @@ Everything here is vectorised over Γ, so that a sensitivity curve needs no refi
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from boundfit.arrays import Array
 from boundfit.bounds import inequalities
 from boundfit.bounds.inequalities import Arm, Bounds
-from boundfit.bounds.intervals import Sampled, interval, pool_imputations, satterthwaite
+from boundfit.bounds.intervals import Sampled, covering, interval, pool_imputations, satterthwaite
 
 _TINY = 1e-150
 _FAR_BELOW = np.log(1e-6)
@@ -89,6 +89,9 @@ class Comparison:
     conf_level: float
     max_df: float = np.inf
     knows_who_took_what: bool = True
+    _known_limits: dict[tuple[str, int], Bounds] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     def effects(
         self,
@@ -122,13 +125,26 @@ class Comparison:
             for level in needed
         }
         with np.errstate(over="ignore"):
-            return [self._effect(term, level, ends, method) for term, level in terms]
+            effects = [self._effect(term, level, ends, method) for term, level in terms]
+        if method == "unconfounded" or not intervals:
+            return effects
+        # Imbens and Manski's limits turn one-sided as the bounds part, and so can move inwards.
+        # Every Γ allows no confounding at all, so none may rule out what that leaves open.
+        return [
+            e._replace(limits=covering(e.limits, self._unconfounded_limits(e))) for e in effects
+        ]
 
     def terms(self) -> Iterator[tuple[str, int]]:
         levels = range(len(self.arms))
         yield from (("mean", level) for level in levels)
         for term in ("difference", "ratio"):
             yield from ((term, level) for level in levels if level != self.reference)
+
+    def _unconfounded_limits(self, effect: Effect) -> Bounds:
+        row = effect.term, effect.level
+        if row not in self._known_limits:
+            self._known_limits[row] = self.effects("unconfounded", np.ones(1), only=row)[0].limits
+        return self._known_limits[row]
 
     def _ends(
         self, level: int, method: str, gammas: Array, drawn: Array | None, sign: int
@@ -193,9 +209,7 @@ class Comparison:
             limits = Bounds(np.exp(limits.lower), np.exp(limits.upper))
         if method != "corollary1":
             limits = Bounds(*np.clip(limits, least, most))
-        limits = Bounds(
-            np.minimum(limits.lower, bounds.lower), np.maximum(limits.upper, bounds.upper)
-        )
+        limits = covering(limits, bounds)
         resampled = lower.deviations.shape[-1] > 1
         error = lower.standard_error if resampled else limits.lower
         return Effect(term, level, float(point.lower), bounds, limits, error)

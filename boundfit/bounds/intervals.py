@@ -6,6 +6,7 @@ one, because plain percentiles are too narrow in small samples.
 """
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtrit
@@ -61,6 +62,12 @@ def interval(lower: Sampled, upper: Sampled, level: float) -> Bounds:
         lower=lower.estimate - _reach(-lower.deviations, lower.df, critical),
         upper=upper.estimate + _reach(upper.deviations, upper.df, critical),
     )
+
+
+def covering(*ranges: Bounds) -> Bounds:
+    """The narrowest range that holds all of `ranges`; NaN if any is."""
+    lowers, uppers = zip(*ranges, strict=True)
+    return Bounds(reduce(np.minimum, lowers), reduce(np.maximum, uppers))
 
 
 def _reach(outward: Array, df: Array | float, critical: Array) -> Array:
