@@ -287,8 +287,8 @@ def _from_groups(form: str, given: Any) -> tuple[float, str]:
 def _read_plain_gamma(given: Any, argument: str) -> float:
     if isinstance(given, SourceOfGamma):
         raise InputError(
-            f"{argument}= takes a number or a pair here. Pass this result to confounding_bounds "
-            "as bounds= itself, which keeps its sources and its uncertainty."
+            f"{argument}= takes a number or a pair here. Pass an elicited or estimated Γ to "
+            "confounding_bounds as bounds= itself, which keeps its sources and its uncertainty."
         )
     try:
         return read_gamma(given)

@@ -11,16 +11,18 @@ from boundfit.arguments import as_list
 from boundfit.bounds.assumption import MAX_GAMMA, Assumption
 from boundfit.errors import GraphError, InputError, did_you_mean
 from boundfit.estimation.columns import (
+    column_or_values,
     find_column,
     levels_of,
     read_column,
+    read_numbers,
     require_frame,
     take_rows,
 )
 from boundfit.estimation.study import Request, Study, read_formula
 from boundfit.estimation.variables import code_outcome
 from boundfit.graph import ConfoundingStrength, Graph, as_graph, confounding_strength
-from boundfit.graph.question import ask
+from boundfit.graph.question import Question, ask, joined
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,8 @@ def read_graph(graph: Any, data: Any, request: Request) -> GraphReading:
     formula = read_formula(data, request)
     outcome = request.outcome if formula is None else formula.outcome
     question = ask(graph, _nodes(request.treatment), _nodes(outcome))
+    if request.offset is not None:
+        _refuse_affected_offset(question, data, request.offset)
     by = _nodes(request.by) or []
     covariates = _nodes(request.covariates)
     if formula is not None:
@@ -106,6 +110,21 @@ def columns_of_nodes(graph: Graph, data: pd.DataFrame) -> dict[str, Hashable]:
                 f"{did_you_mean(node, by_text)} If it was not measured, mark it [latent]."
             )
     return {node: by_text[node] for node in graph.measured if node in by_text}
+
+
+def _refuse_affected_offset(question: Question, data: pd.DataFrame, given: Any) -> None:
+    """An offset is adjusted for. It is usually a node's logarithm, so its order gives it away."""
+    offset = read_numbers(column_or_values(data, given, "offset"), "offset")
+    affected = question.affected()
+    for name in (name for name in data.columns if str(name) in affected):
+        column = read_column(find_column(data, name, "column"))
+        ranks = pd.DataFrame({0: offset, 1: column}).dropna().rank(method="dense")
+        if ranks[0].max() > 1 and ranks[0].equals(ranks[1]):
+            raise GraphError(
+                f"Cannot use offset=, which holds {str(name)!r}: an offset is adjusted for, so it "
+                f"must not descend from the treatment, {joined(question.treatment)}. Leave it out, "
+                f"for the effect on {joined(question.outcome)} itself and not on a rate."
+            )
 
 
 def _nodes(names: Any) -> list[str] | None:

@@ -1,12 +1,13 @@
 """The limit on unmeasured confounding, in the one form that the bounds take."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, runtime_checkable
 
 from boundfit.arguments import as_list, is_number, real_number
 from boundfit.arrays import Array
-from boundfit.errors import InputError
+from boundfit.errors import InputError, listed
 
 MAX_GAMMA = 1e12
 _RULE = "bounds must be a number Γ ≥ 1, or a pair with 0 < Λ_L ≤ 1 ≤ Λ_H (Γ is then Λ_H / Λ_L)"
@@ -47,12 +48,34 @@ class Assumption:
 
 @dataclass(frozen=True)
 class Analysed:
-    """The outcome as analysed. Γ belongs to this, and to no other event or threshold."""
+    """The outcome as analysed. Γ belongs to this, and to no other event or threshold.
+
+    Γ compares people with the same `treatment`, at its `levels`, and `covariates`. These are empty
+    if they are not known, and have no part in whether two outcomes are equal.
+    """
 
     column: Any
     event: Any = None
     threshold: float | None = None
     horizon: float | None = None
+    treatment: tuple[Any, ...] = field(default=(), compare=False)
+    levels: tuple[Any, ...] = field(default=(), compare=False)
+    covariates: tuple[Any, ...] = field(default=(), compare=False)
+
+    def refuse_other_columns(self, treatment: Collection[str], covariates: Collection[str]) -> None:
+        """Refuse a Γ that was found among people who were alike in other columns."""
+        roles = {
+            "treatment": (treatment, self.treatment),
+            "covariates": (covariates, self.covariates),
+        }
+        for role, (theirs, ours) in roles.items() if self.treatment else ():
+            if set(theirs) != set(map(str, ours)):
+                raise InputError(
+                    f"This Γ was found with the {role} {listed(theirs) or '(none)'}, but the "
+                    f"analysis has {listed(ours) or '(none)'}. Γ compares people with the same "
+                    "treatment and covariates, by= included, and can be larger with others. Find "
+                    "it again with the analysis's columns, under the same names."
+                )
 
 
 @runtime_checkable
@@ -69,8 +92,17 @@ def read_assumption(
     """Read the `bounds=` argument."""
     if bounds is None:
         return Assumption(None)
+    if isinstance(getattr(bounds, "assumption", None), Assumption):
+        raise InputError(
+            "bounds= takes Γ, not the result of an analysis. Pass the bounds=, graph= or "
+            "confounder= that gave that result; or its .gamma, to take that number as known."
+        )
     if isinstance(bounds, SourceOfGamma):
         return bounds.assumption(outcome, n_boot, seed)
+    # A graph's `confounding_strength`, if its nodes are named as the columns are.
+    treatment = getattr(bounds, "treatment", ()) if hasattr(bounds, "gamma") else ()
+    if outcome is not None and treatment and set(treatment) == set(map(str, outcome.treatment)):
+        outcome.refuse_other_columns(treatment, bounds.covariates)
     return Assumption(read_gamma(getattr(bounds, "gamma", bounds)))
 
 

@@ -39,8 +39,8 @@ class EveryPair(NamedTuple):
 class EstimatedBounds:
     """How much some confounders change the mean outcome, estimated where they were measured.
 
-    Pass it as `bounds=` for the same outcome, and its uncertainty widens the intervals. It holds
-    no row of the data.
+    Pass it as `bounds=` for the same outcome, treatment and covariates, and its uncertainty widens
+    the intervals. It holds no row of the data.
 
     Attributes
     ----------
@@ -116,7 +116,8 @@ class EstimatedBounds:
         Parameters
         ----------
         outcome
-            The outcome of that analysis, which must be the one that Γ was estimated for.
+            The outcome of that analysis, with its treatment and covariates. They must be those
+            that Γ was estimated for.
         n_boot, seed
             How many replicates it needs, and its seed.
         """
@@ -127,6 +128,9 @@ class EstimatedBounds:
                 "nothing of another, so estimate it again. If the two are the same, give their "
                 "columns the same name and coding."
             )
+        if outcome is not None:
+            outcome.refuse_other_columns(self.treatment, self.covariates)
+            self._refuse_other_levels(outcome)
         if not n_boot:
             return Assumption(self.gamma, "estimated", self.statements)
         if not len(self.replicates):
@@ -140,6 +144,17 @@ class EstimatedBounds:
         shuffled = np.random.default_rng(seed).permutation(drawn)
         carried = "Its uncertainty is in the intervals, as that of an independent study."
         return Assumption(self.gamma, "estimated", (*self.statements, carried), shuffled)
+
+    def _refuse_other_levels(self, analysed: Analysed) -> None:
+        # A joint level is spelt in the order of its columns.
+        if analysed.treatment != self.outcome.treatment:
+            return
+        if others := [level for level in analysed.levels if level not in self.outcome.levels]:
+            raise InputError(
+                f"This Γ was estimated at the treatment's levels {listed(self.outcome.levels)}, "
+                f"and can be larger at {listed(others)}. Estimate it again with the analysis's "
+                "levels=, coded in the same way."
+            )
 
     def on_edge(self, graph: Graph | str, *, use: str = "limits") -> Graph:
         """A copy of a graph with the estimate on each arrow from a confounder to the outcome.

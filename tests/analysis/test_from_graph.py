@@ -1,8 +1,9 @@
+import numpy as np
 import pandas as pd
 import pytest
 
 import boundfit as bf
-from tests.helpers import assert_same_numbers, ends, rows, run
+from tests.helpers import assert_same_numbers, ends, limits, rows, run
 
 EXAMPLE_2 = """dag { A [exposure]  Y [outcome]  U [latent]  W [latent]
     W -> U %s  W -> A %s  U -> A %s  C -> U  C -> Y  A -> Y  U -> Y [lower=1, upper=2] }"""
@@ -85,3 +86,50 @@ def test_whole_number_columns_match_their_nodes(children):
 def test_a_graph_that_does_not_suit_the_analysis_is_explained(children, graph, options, message):
     with pytest.raises(bf.InputError, match=message):
         bf.confounding_bounds(children.assign(M=children.index % 2), graph=graph, **options)
+
+
+def test_an_offset_that_the_treatment_affects_is_refused_in_any_form():
+    rng = np.random.default_rng(0)
+    d = pd.DataFrame({"A": rng.integers(2, size=2000), "area": rng.uniform(1, 2, 2000)})
+    d["T"] = rng.uniform(1, 2, 2000) * (1 + d["A"])
+    d = d.assign(Y=rng.poisson(d["T"] * d["area"]), log_t=np.log(d["T"]))
+    call = {"graph": "A [e]; Y [o]; A -> T -> Y <- area", "family": "poisson", "n_boot": 0}
+    for offset in ("T", "log_t", np.log(d["T"]).to_numpy()):
+        with pytest.raises(bf.GraphError, match=r"holds 'T'.*descend.*Leave it out"):
+            bf.confounding_bounds(d, offset=offset, **call)
+    for offset in (None, np.log(d["area"])):
+        fit = bf.confounding_bounds(d, offset=offset, **call)
+        assert ends(fit, "sharp", "ratio") == pytest.approx([2, 2], rel=0.06)
+
+
+def test_covariates_keep_the_order_in_which_they_were_given(children):
+    graph = UNSIGNED.replace("C -> U", "B -> Y  C -> U")
+    data = children.assign(B=children.index % 2)
+    for order in (("B", "C"), ("C", "B")):
+        fit = bf.confounding_bounds(
+            data, graph=graph, covariates=order, family="binomial", n_boot=0
+        )
+        assert fit.description.covariates == order
+
+
+@pytest.mark.parametrize("target", ["all", "treated"])
+def test_no_interval_excludes_what_the_unconfounded_one_holds(children, target):
+    call = {"graph": SIGNED, "family": "binomial", "target": target, "seed": 1, "n_boot": 300}
+    fit = bf.confounding_bounds(children, **call)
+    for table in (fit.tidy(), fit.sensitivity([1, 1.01, 1.05, 1.5, 10])):
+        plain = table[table["method"] == "unconfounded"]
+        both = table.merge(plain, on=["term", "level"], suffixes=("", "_plain"))
+        assert set(both["method"]) == {"unconfounded", "corollary1", "sharp", "signed"}
+        assert (both["conf_low"] <= both["conf_low_plain"]).all()
+        assert (both["conf_high"] >= both["conf_high_plain"]).all()
+    just_outside = limits(fit, term="ratio")[1] * 1.001
+    points = fit.tipping_point(just_outside, term="ratio")
+    assert points["gamma_conf"].to_list()[2] == float("inf")
+    assert limits(fit, "signed", "ratio")[1] == limits(fit, term="ratio")[1]
+
+
+def test_a_graphs_gamma_is_for_the_covariates_that_it_was_found_with(children):
+    call = {"treatment": "A", "outcome": "Y", "bounds": bf.confounding_strength(UNSIGNED)}
+    assert run(children, covariates="C", **call).gamma == 2
+    with pytest.raises(bf.InputError, match="covariates 'C', but the analysis has"):
+        run(children, **call)

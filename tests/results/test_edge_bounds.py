@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from boundfit import GraphError, InputError
+from boundfit import GraphError, InputError, confounding_bounds
 from boundfit.analysis.partly_observed import estimate_edge_bounds
 from boundfit.graph import confounding_strength
 from tests.analysis.validation_studies import MODEL, cohort, table
@@ -103,3 +103,32 @@ def test_any_number_of_replicates_keeps_the_upper_tail(count):
     assert len(drawn) == count
     assert np.quantile(drawn, 0.975) == pytest.approx(found.conf_high, rel=0.005)
     assert abs(pd.Series(drawn).autocorr()) < 0.3
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"covariates": []}, r"covariates 'c', 'x', but the analysis has \(none\)"),
+        ({"covariates": ["c", "x", "b"]}, "analysis has 'c', 'x', 'b'"),
+        ({"by": "b"}, "by= included"),
+        ({"treatment": "b"}, "treatment 'a', but the analysis has 'b'"),
+        ({"levels": [0, 2]}, "levels 0, 1, and can be larger at 2"),
+    ],
+)
+def test_gamma_is_for_its_own_treatment_and_covariates(change, words):
+    rng = np.random.default_rng(0)
+    d = pd.DataFrame(rng.integers(2, size=(1500, 5)), columns=[*"ucxby"])
+    d["a"] = rng.integers(3, size=len(d))
+    question = {"treatment": "a", "outcome": "y", "levels": [0, 1], "n_boot": 0}
+    found = estimate_edge_bounds(d, confounder="u", covariates=["c", "x"], **question)
+    question |= {"covariates": ["x", "c"], "family": "binomial", "bounds": found}
+    assert confounding_bounds(d, **question).gamma == found.gamma
+    with pytest.raises(InputError, match=words):
+        confounding_bounds(d, **question | change)
+
+
+def test_a_fitted_result_is_no_gamma():
+    question = {"treatment": "a", "outcome": "y", "n_boot": 0}
+    fit = confounding_bounds(cohort(), bounds=2, **question)
+    with pytest.raises(InputError, match=r"not the result of an analysis.*\.gamma"):
+        confounding_bounds(cohort(), bounds=fit, **question)
