@@ -1,9 +1,10 @@
 """A user's scikit-learn estimator as a learner: cloned, seeded, weighted, and given its columns."""
 
+import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,10 @@ from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from boundfit.arguments import as_list
 from boundfit.arrays import Array
 from boundfit.errors import InputError, listed
 from boundfit.estimation.columns import is_labels
+from boundfit.estimation.learning.omissions import omitted_columns
 from boundfit.estimation.learning.sample import (
     Constant,
     Model,
@@ -30,6 +31,7 @@ from boundfit.estimation.learning.sample import (
 Form = Callable[[pd.DataFrame], Any]
 
 _MOST_DUMMY_CELLS = 5 * 10**8
+_ROWS_CHECKED, _MOST_SCALINGS = 2_000, 200
 # liblinear and libsvm draw from one generator for the whole process.
 _GLOBAL_GENERATOR = threading.Lock()
 
@@ -92,22 +94,6 @@ class Supplied:
             return self._fit(sample, seed, column=slice(None))
         return OneAgainstRest.fitted(self, sample, seed)
 
-    def left_out(self, frame: pd.DataFrame) -> list[str]:
-        """The covariates that a pipeline's first step drops, where its selection can be read."""
-        first = self.estimator
-        while isinstance(first, Pipeline):
-            first = first.steps[0][1]
-        if not isinstance(first, ColumnTransformer) or first.remainder != "drop":
-            return []
-        frame = self.forms[0](frame.iloc[:1])
-        used = [
-            name
-            for _, _, columns in first.transformers
-            for name in as_list(columns(frame) if callable(columns) else columns)
-        ]
-        readable = all(isinstance(name, str) for name in used)
-        return [name for name in frame.columns if readable and name not in used]
-
     def _fit(self, sample: Sample, seed: int, column: int | slice) -> Model:
         keywords = {}
         if sample.weighted and self.weight_keyword:
@@ -117,7 +103,7 @@ class Supplied:
             if self.classifies:
                 classes, examples = np.unique(sample.y, return_index=True)
                 rows = np.append(rows, examples[~np.isin(classes, sample.y[rows])])
-            sample = sample.take(rows)
+            sample = sample.take(rows, np.ones(len(rows)))
         if np.ptp(sample.y) == 0:
             return Constant(sample.y[0])
         y = sample.y.astype(int) if self.classifies else sample.y
@@ -131,8 +117,25 @@ class Supplied:
             except Exception as error:
                 failures.append(error)
             else:
-                return FittedEstimator(estimator, form, column if self.classifies else None, self)
+                self._refuse_omissions(estimator, form, sample.frame, features)
+                if not self.classifies:
+                    return FittedEstimator(estimator, form, None, self)
+                model = FittedEstimator(estimator, form, slice(None), self)
+                return replace(model, column=column, class_factors=_class_factors(model, sample))
         raise self.failure("be fitted", failures[0], sample.frame) from None
+
+    def _refuse_omissions(
+        self, fitted: Any, form: Form, frame: pd.DataFrame, features: Any
+    ) -> None:
+        with sklearn.config_context(**self.config):
+            omitted = omitted_columns(fitted, features)
+        if omitted:
+            names = (_with_dummies if form is _as_array else form)(frame.iloc[:1]).columns
+            raise InputError(
+                f"The pipeline in {self.argument}= leaves out {listed(names[omitted])}, so it "
+                "would not adjust for every covariate. Select them all, or give its "
+                'ColumnTransformer remainder="passthrough".'
+            )
 
     def failure(self, action: str, error: Exception, frame: pd.DataFrame) -> InputError:
         cause = " ".join(str(error).split())[:400].rstrip(".")
@@ -144,12 +147,16 @@ class Supplied:
 
 @dataclass(frozen=True, repr=False)
 class FittedEstimator:
-    """A fitted clone, as `estimator`. A classifier predicts probabilities, never labels."""
+    """A fitted clone, as `estimator`. A classifier predicts probabilities, never labels.
+
+    `class_factors`, if there are any, multiply those probabilities, which then sum to 1 again.
+    """
 
     estimator: Any
     form: Form
     column: int | slice | None
     source: Supplied
+    class_factors: Array | None = None
 
     def predict(self, frame: pd.DataFrame) -> Array:
         features = self.form(frame)
@@ -159,6 +166,8 @@ class FittedEstimator:
                     values = np.asarray(self.estimator.predict(features), float).reshape(len(frame))
                 else:
                     values = np.asarray(self.estimator.predict_proba(features), float)
+                    if self.class_factors is not None:
+                        values = _rescaled(values, self.class_factors)
                     values = values[:, self.column]
             return np.asarray_chkfinite(values)
         except Exception as error:
@@ -168,9 +177,43 @@ class FittedEstimator:
         return f"<fitted {self.source.name}>"
 
 
-def _parts(estimator: Any) -> Iterator[Any]:
-    yield estimator
-    yield from estimator.get_params().values()
+def _class_factors(model: FittedEstimator, sample: Sample) -> Array | None:
+    """Undo class weights, priors or resampling, wherever in the estimator they are.
+
+    Each multiplies a class's odds by a constant, so the probabilities no longer average to the
+    classes' shares. If they miss by over two standard errors, these factors make them do so.
+    """
+    classes = sample.y.astype(int)
+    shares = np.bincount(classes, sample.weights) / sample.weights.sum()
+
+    def average(chances: Array, weights: Array) -> Array:
+        return np.average(chances, axis=0, weights=weights)
+
+    some = sample.take(np.arange(0, len(classes), math.ceil(len(classes) / _ROWS_CHECKED)))
+    gap = average(model.predict(some.frame), some.weights) - shares
+    if np.all(gap**2 <= 4 * shares * (1 - shares) * np.mean(some.weights**2) / len(some.y)):
+        return None
+    chances, factors = model.predict(sample.frame), np.ones(len(shares))
+    for _ in range(_MOST_SCALINGS):
+        step = shares / np.maximum(average(_rescaled(chances, factors), sample.weights), 1e-12)
+        factors = np.maximum(factors * step / (factors * step).max(), 1e-12)
+        if np.allclose(step, 1, atol=1e-6, rtol=0):
+            break
+    return factors
+
+
+def _rescaled(chances: Array, factors: Array) -> Array:
+    return chances * factors / (chances @ factors)[:, None]
+
+
+def _parts(setting: Any) -> Iterator[Any]:
+    """An estimator and all that it holds, down to the candidates in a search's grid."""
+    yield setting
+    if hasattr(setting, "get_params") and not isinstance(setting, type):
+        setting = setting.get_params(deep=False)
+    if isinstance(setting, dict | list | tuple):
+        for part in setting.values() if isinstance(setting, dict) else setting:
+            yield from _parts(part)
 
 
 def _inner(estimator: Any) -> Any:
@@ -188,13 +231,17 @@ def _name(estimator: Any) -> str:
 
 def _weight_keyword(estimator: Any) -> str | None:
     if (inner := _inner(estimator)) is None:
-        wrapped = [part for part in _parts(estimator) if hasattr(part, "predict")]
-        takes = all(has_fit_parameter(part, "sample_weight") for part in wrapped)
-        return "sample_weight" if takes else None
-    keyword = _weight_keyword(inner)
+        return "sample_weight" if _all_take_weights(estimator) else None
+    grid = getattr(estimator, "param_grid", getattr(estimator, "param_distributions", None))
+    keyword = _weight_keyword(inner) if _all_take_weights(grid) else None
     if keyword and isinstance(estimator, Pipeline):
         return f"{estimator.steps[-1][0]}__{keyword}"
     return keyword
+
+
+def _all_take_weights(setting: Any) -> bool:
+    predictors = (part for part in _parts(setting) if hasattr(part, "predict"))
+    return all(has_fit_parameter(part, "sample_weight") for part in predictors)
 
 
 def _seeded(estimator: Any, seed: int) -> Any:
@@ -209,7 +256,7 @@ def _seeded(estimator: Any, seed: int) -> Any:
 def _shares_generator(estimator: Any) -> bool:
     return any(
         type(part).__module__.startswith("sklearn.svm")
-        or getattr(part, "solver", "") == "liblinear"
+        or (isinstance(part, str) and part == "liblinear")
         for part in _parts(estimator)
     )
 
@@ -248,6 +295,7 @@ def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _with_dummies(frame: pd.DataFrame) -> pd.DataFrame:
+    """Every covariate keeps its position: a factor's dummies after the first go at the end."""
     frame = _as_given(frame)
     sizes = {
         name: len(kind.categories)
@@ -261,7 +309,13 @@ def _with_dummies(frame: pd.DataFrame) -> pd.DataFrame:
             '"auto", or a pipeline that encodes it.'
         )
     if sizes:
-        frame = pd.get_dummies(frame, prefix_sep="=", drop_first=True)
+        blocks = [
+            pd.get_dummies(frame[[name]], prefix_sep="=", drop_first=sizes[name] > 1)
+            if name in sizes
+            else frame[[name]]
+            for name in frame.columns
+        ]
+        frame = pd.concat([b.iloc[:, :1] for b in blocks] + [b.iloc[:, 1:] for b in blocks], axis=1)
     return pd.DataFrame(frame.to_numpy(dtype=float), columns=frame.columns, copy=False)
 
 
