@@ -1,4 +1,4 @@
-"""Run independent tasks through joblib, on threads or a Dask cluster, with a progress bar.
+"""Run independent tasks through joblib, on threads, processes or Dask, with a progress bar.
 
 Each task gets one thread of every numerical library, wherever it runs, so that its sums are taken
 in the same order and the numbers do not depend on the number of workers.
@@ -20,6 +20,8 @@ Result = TypeVar("Result")
 PROGRESS_DELAY = 2.0
 # Each worker holds a block of weights, and memory traffic limits what more of them would gain.
 _MOST_DEFAULT_WORKERS = 8
+# Two threads that changed a setting at once could each restore the other's value.
+_DASK_SETTINGS = threading.Lock()
 
 
 def run_tasks(
@@ -39,7 +41,7 @@ def run_tasks(
     otherwise. A Dask cluster takes every job. `sizes` is what each task adds to the progress bar.
     """
     import joblib
-    from joblib.parallel import get_active_backend
+    from joblib.parallel import BACKENDS, get_active_backend
 
     backend, configured = get_active_backend()
     default = min(joblib.cpu_count(), _MOST_DEFAULT_WORKERS) if large else 1
@@ -55,7 +57,11 @@ def run_tasks(
             run, arguments = _run_parcel, (stack.enter_context(_sent(job, backend.client)),)
             arguments += (_StaysHere(job),)
         stack.callback(job.stop)
-        parallel = joblib.Parallel(n_jobs, prefer="threads", return_as="generator")
+        # multiprocessing cannot send a lambda, and forks a process that may have threads running.
+        if isinstance(backend, BACKENDS.get("multiprocessing", ())):
+            backend = stack.enter_context(joblib.parallel_config("loky"))["backend"]
+        return_as = "generator" if backend.supports_return_generator else "list"
+        parallel = joblib.Parallel(n_jobs, prefer="threads", return_as=return_as)
         finished = parallel(joblib.delayed(run)(*arguments, task) for task in tasks)
         for result, size in zip(finished, sizes, strict=True):
             results.append(result)
@@ -132,7 +138,8 @@ def _sent(job: _Job, client: Any) -> Iterator[Any]:
     import cloudpickle
     import dask
 
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": sys.maxsize}):
+    quiet = {"distributed.admin.large-graph-warning-threshold": sys.maxsize}
+    with _DASK_SETTINGS, dask.config.set(quiet):
         future = client.submit(_Parcel, cloudpickle.dumps(job), pure=False)
     try:
         yield future

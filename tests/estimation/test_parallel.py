@@ -12,8 +12,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
+from joblib.externals.loky import get_reusable_executor
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from boundfit import InputError
@@ -41,6 +44,21 @@ def assert_same(first, second):
 @pytest.mark.parametrize("options", ANALYSES)
 def test_n_jobs_never_changes_the_numbers(options):
     assert_same(*(fit(cohort(), n_boot=1200, n_jobs=n, **options) for n in (1, 3)))
+
+
+@pytest.mark.parametrize("backend", ["multiprocessing", "loky"])
+def test_other_processes_give_the_same_numbers(backend):
+    learner = make_pipeline(FunctionTransformer(lambda frame: frame), LogisticRegression())
+    analyses = [REGRESSION | {"family": "binomial"}, {"learner": learner, "folds": 2}]
+    try:
+        # joblib shares large arrays read-only, and here every array counts as large.
+        with joblib.parallel_config(backend=backend, n_jobs=2, max_nbytes=0):
+            assert os.getpid() not in {process for process, _ in run(nap, 0, range(4))}
+            remote = [fit(cohort(), n_boot=1200, **options) for options in analyses]
+    finally:
+        get_reusable_executor().shutdown()
+    for found, options in zip(remote, analyses, strict=True):
+        assert_same(found, fit(cohort(), n_boot=1200, **options))
 
 
 def test_a_small_job_stays_on_this_thread_unless_joblib_is_told_otherwise():
