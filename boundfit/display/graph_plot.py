@@ -1,12 +1,9 @@
 """Draw a graph: nodes by their roles, and bounds on the edges."""
 
-import io
 import textwrap
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
@@ -19,6 +16,7 @@ from matplotlib.textpath import text_to_path
 from boundfit.display.canvas import BLUE, GREEN, GREY, ORANGE, PURPLE, axes_or_new, literal
 from boundfit.display.graph_layout import Points, place
 from boundfit.display.graph_routes import edge_curves, label_spots
+from boundfit.display.images import drawable, svg
 from boundfit.errors import GraphError
 from boundfit.graph import EdgeBounds, Graph
 from boundfit.graph.edges import BIDIRECTED, DIRECTED, UNDIRECTED, Edge
@@ -82,12 +80,7 @@ def notebook_svg(graph: Graph) -> str | None:
     drawing = lay_out_drawing(graph)
     figure = Figure(figsize=drawing.figure_size)
     _draw(drawing, figure.add_axes((0, 0, 1, 1)))
-    svg = io.StringIO()
-    # Text stays text, so the browser supplies any letters that matplotlib's font lacks.
-    settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "boundfit"}
-    with matplotlib.rc_context(settings), warnings.catch_warnings(action="ignore"):
-        figure.savefig(svg, format="svg", metadata={"Date": None})
-    return svg.getvalue()
+    return svg(figure)
 
 
 def lay_out_drawing(graph: Graph) -> Drawing:
@@ -120,9 +113,8 @@ def _wrapped(graph: Graph, node: str) -> str:
 def _extent(text: str, points: float) -> Points:
     """The width and height of text in inches."""
     font = FontProperties(size=points)
-    lines = text.split("\n")
-    with warnings.catch_warnings(action="ignore"):
-        widths = [text_to_path.get_text_width_height_descent(s, font, False)[0] for s in lines]
+    lines = [drawable(line, font) for line in text.split("\n")]
+    widths = [text_to_path.get_text_width_height_descent(s, font, False)[0] for s in lines]
     return np.array([max(widths), 1.2 * points * len(lines)]) / 72
 
 

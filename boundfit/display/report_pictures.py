@@ -1,19 +1,18 @@
 """The report's pictures, each as an image that lies inside the file."""
 
 import base64
-import io
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
+import matplotlib
 import pandas as pd
-from matplotlib import style
 from matplotlib.axes import Axes
+from matplotlib.colors import same_color
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
-from boundfit.display import phrases
+from boundfit.display import images, phrases
 from boundfit.display.plots import PlotData, is_dose, plot_data
 from boundfit.display.plots.drawing import draw, figure_size
 from boundfit.display.plots.fitted_tables import MOST_ROWS
@@ -21,13 +20,6 @@ from boundfit.display.plots.picture import MOST_SERIES
 from boundfit.errors import GraphError
 from boundfit.results.bounded import EffectBounds
 from boundfit.results.stored import StoredBounds
-
-# Text stays text, so that the browser supplies any letters that matplotlib's font lacks.
-_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "boundfit"}
-_FORMATS: dict[str, tuple[str, dict[str, Any]]] = {
-    "svg": ("image/svg+xml", {"metadata": {"Date": None}}),
-    "png": ("image/png", {"dpi": 150}),
-}
 
 
 @dataclass(frozen=True)
@@ -83,14 +75,25 @@ def _chosen(result: EffectBounds, benchmarks: pd.DataFrame | None) -> Iterator[P
 
 
 def _address(paint: Callable[[Axes], object], size: tuple[float, float], image_format: str) -> str:
-    """Draw without pyplot or the user's style, so that no window opens and reports look alike."""
-    media_type, options = _FORMATS[image_format]
-    image = io.BytesIO()
-    with style.context(["default", _SETTINGS]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
-        figure = Figure(figsize=size, layout="constrained")
-        ax = figure.add_subplot()
-        ax.spines[["top", "right"]].set_visible(False)
-        paint(ax)
-        figure.savefig(image, format=image_format, bbox_inches="tight", **options)
-    return f"data:{media_type};base64,{base64.b64encode(image.getvalue()).decode()}"
+    figure = Figure(figsize=size, layout="constrained")
+    ax = figure.add_subplot(facecolor="white")
+    ax.spines[["top", "right"]].set_visible(False)
+    paint(ax)
+    _black_on_white(ax)
+    if image_format == "svg":
+        media_type, image = "image/svg+xml", images.svg(figure, tight=True).encode()
+    else:
+        media_type, image = "image/png", images.png(figure, tight=True)
+    return f"data:{media_type};base64,{base64.b64encode(image).decode()}"
+
+
+def _black_on_white(ax: Axes) -> None:
+    """The page is white, whatever the user's style. Their fonts are kept."""
+    for text in ax.findobj(Text):
+        text.set_usetex(False)
+        if same_color(text.get_color(), matplotlib.rcParams["text.color"]):
+            text.set_color("black")
+    ax.spines[:].set_color("black")
+    ax.tick_params(which="both", colors="black")
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.label.set_color("black")
