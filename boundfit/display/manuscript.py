@@ -8,6 +8,7 @@ import pandas as pd
 from boundfit.display import phrases
 from boundfit.display.summary import records, verdicts
 from boundfit.results.bounded import EffectBounds
+from boundfit.results.withholding import WITHHELD
 
 # With more contrasts than this, the paragraph counts them and leaves each to the table.
 _MOST_SPELT_OUT = 4
@@ -104,10 +105,15 @@ def _inference(result: EffectBounds) -> Iterator[str]:
 def results_paragraph(result: EffectBounds, tipping: pd.DataFrame | None) -> str:
     about, tidy = result.description, result.tidy()
     sentences = [f"The analysis included {about.people:,} people."] if about.people else []
+    if WITHHELD in about.notes:
+        sentences.append(WITHHELD)
+    if about.doubts:
+        sentences += ["The model failed a check.", *map(_sentence, about.doubts)]
+        sentences.append("The figures rest on that model, so we draw no conclusion from them.")
     count = phrases.contrast_count(about)
     if count > _MOST_SPELT_OUT:
         sentences.append(f"The table gives each of the {count:,} comparisons.")
-        if result.gamma is not None:
+        if result.gamma is not None and not about.doubts:
             sentences += verdicts(result, tidy, few=False)
         return " ".join(sentences)
     method = phrases.narrowest(tidy["method"])
@@ -118,6 +124,10 @@ def results_paragraph(result: EffectBounds, tipping: pd.DataFrame | None) -> str
             clause = phrases.tipping_clause(about, result.assumption, point)
             sentences.append(f"{clause[0].upper()}{clause[1:]}.")
     return " ".join(sentences)
+
+
+def _sentence(text: str) -> str:
+    return f"{text.rstrip('.')}."
 
 
 def _contrast(result: EffectBounds, tidy: pd.DataFrame, method: str, index: int) -> Iterator[str]:
@@ -146,7 +156,8 @@ def _contrast(result: EffectBounds, tidy: pd.DataFrame, method: str, index: int)
     )
     if (tidy["method"] == "two_phase").any():
         yield f"The two-phase estimate of the ratio was {both('two_phase')[0]}."
-    yield _meaning(result, row)
+    if not about.doubts:
+        yield _meaning(result, row)
 
 
 def _figures(result: EffectBounds, row: Any) -> str:

@@ -17,6 +17,7 @@ from boundfit.errors import InputError
 from boundfit.results.bounded import EffectBounds
 from boundfit.results.files import checked_path, write_text
 from boundfit.results.stored import StoredBounds, has_tipping_points, software_versions
+from boundfit.results.withholding import covariates_with_small_cells, shareable
 
 _TEMPLATES = {"html": "report.html.jinja", "markdown": "report.md.jinja"}
 # Most Markdown viewers refuse an SVG that is written into the page.
@@ -46,7 +47,7 @@ def report(
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    contents = _contents(result, _IMAGE_FORMATS[format])
+    contents = _contents(shareable(result), _IMAGE_FORMATS[format])
     text = environment.get_template(_TEMPLATES[format]).render(contents)
     if path is not None:
         write_text(path, text)
@@ -81,6 +82,10 @@ def _limits_sentence(assumption: Assumption) -> str:
 def _contents(result: EffectBounds, image_format: str) -> dict[str, Any]:
     about, assumption = result.description, result.assumption
     versions, benchmarks = software_versions(result), default_benchmarks(result)
+    thin = [] if benchmarks is None else covariates_with_small_cells(result)
+    if benchmarks is not None and thin:
+        shown = ~benchmarks["covariate"].isin(thin)
+        benchmarks = benchmarks[shown] if shown.any() else None
     tipping = result.tipping_point(term="ratio") if has_tipping_points(result) else None
     sensitivity = [] if tipping is None else [report_tables.tipping_table(result, tipping)]
     if benchmarks is not None:
@@ -89,8 +94,12 @@ def _contents(result: EffectBounds, image_format: str) -> dict[str, Any]:
         ("Data", phrases.data_phrase(about) or f"{about.n or 0:,} rows, all used"),
         ("Covariates", ", ".join(about.covariates) or "none"),
         ("Model", about.model),
+        *(("Check", doubt) for doubt in about.doubts),
         *(("Note", note) for note in about.notes),
     ]
+    if thin:
+        reason = "as fewer than five people have one of the values"
+        facts.append(("Note", f"Benchmarks for {phrases.enumerated(thin)} are withheld, {reason}."))
     settings = {
         "Seed": str(about.seed),
         "Bootstrap replicates": f"{about.n_boot:,}",

@@ -1,7 +1,10 @@
 """A result's numbers and settings as JSON, with no row of the data, and the result read back."""
 
+import itertools
 import json
+import math
 import platform
+from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.metadata import version
 from os import PathLike
@@ -13,10 +16,12 @@ from boundfit.arguments import one_of
 from boundfit.bounds.assumption import Assumption
 from boundfit.errors import InputError, NotEstimableError
 from boundfit.results import stored_format as spelt
-from boundfit.results.bounded import NO_EFFECT, EffectBounds
+from boundfit.results.bounded import NO_EFFECT, RESERVED_COLUMNS, EffectBounds
 from boundfit.results.description import Description
 from boundfit.results.files import read_bytes, write_text
 from boundfit.results.stored_format import (
+    COUNT,
+    FACTOR,
     FLAG,
     LABEL,
     LABELS,
@@ -28,7 +33,9 @@ from boundfit.results.stored_format import (
     optional,
     read_field,
     require,
+    such_that,
 )
+from boundfit.results.withholding import FEWEST_PEOPLE, shareable
 
 MAX_BYTES = 50_000_000
 # Each tipping point is a search, so a result with more contrasts is stored without them.
@@ -36,8 +43,8 @@ MOST_TIPPING_CONTRASTS = 50
 _LIBRARIES = ("numpy", "pandas", "scipy", "patsy", "statsmodels", "scikit-learn", "matplotlib")
 
 DESCRIPTION_FIELDS = {
-    "treatment": TEXTS,
-    "levels": LABELS,
+    "treatment": such_that(TEXTS, len, "a name"),
+    "levels": such_that(LABELS, lambda levels: len(levels) > 1, "two or more levels"),
     "reference": WHOLE,
     "continuous": FLAG,
     "outcome": TEXT,
@@ -48,32 +55,37 @@ DESCRIPTION_FIELDS = {
     "horizon": optional(NUMBER),
     "model": TEXT,
     "covariates": TEXTS,
-    "target": spelt.one_of("all", "treated", "untreated", "outside"),
+    "target": spelt.one_of("all", "treated", "untreated", "overlap", "outside"),
     "by": LABELS,
     "groups": spelt.sequence(LABELS),
-    "n": optional(WHOLE),
-    "people": optional(WHOLE),
-    "n_given": optional(WHOLE),
+    "n": optional(COUNT),
+    "people": optional(COUNT),
+    "n_given": optional(COUNT),
     "missing": spelt.mapping(WHOLE),
     "design": spelt.mapping(TEXT),
-    "clusters": optional(WHOLE),
-    "imputations": WHOLE,
-    "n_boot": WHOLE,
-    "conf_level": NUMBER,
+    "clusters": optional(COUNT),
+    "imputations": COUNT,
+    "n_boot": COUNT,
+    "conf_level": such_that(NUMBER, lambda level: 0 < level < 1, "a level between 0 and 1"),
     "seed": optional(WHOLE),
     "notes": TEXTS,
+    "doubts": TEXTS,
+    "sizes": spelt.sequence(
+        spelt.sequence(such_that(COUNT, lambda size: size >= FEWEST_PEOPLE, "no small cell"))
+    ),
 }
 ASSUMPTION_FIELDS = {
-    "gamma": optional(NUMBER),
+    "gamma": optional(FACTOR),
     "origin": TEXT,
     "statements": TEXTS,
-    "exposure_limit": optional(NUMBER),
+    "exposure_limit": optional(FACTOR),
     "bias_sign": spelt.one_of(None, -1, 0, 1),
     "graph": optional(TEXT),
 }
-_DESCRIPTION = spelt.record(Description, **DESCRIPTION_FIELDS)
-_ASSUMPTION = spelt.record(Assumption, **ASSUMPTION_FIELDS)
-_METHOD = spelt.one_of("unconfounded", "corollary1", "sharp", "signed", "two_phase")
+_DESCRIPTION = spelt.record(Description, DESCRIPTION_FIELDS, added=("doubts", "sizes"))
+_ASSUMPTION = spelt.record(Assumption, ASSUMPTION_FIELDS)
+_BOUNDING = ("corollary1", "sharp", "signed")
+_METHOD = spelt.one_of("unconfounded", *_BOUNDING, "two_phase")
 _VERSIONS = spelt.mapping(TEXT)
 
 
@@ -202,6 +214,7 @@ def has_tipping_points(result: EffectBounds) -> bool:
 
 
 def to_json(result: EffectBounds, path: str | PathLike[str] | None = None) -> str:
+    result = shareable(result)
     tidy, tipping = _tables(result.description)
     document = {
         "format": spelt.FORMAT,
@@ -279,25 +292,58 @@ def _read_version_1(document: dict[str, Any]) -> StoredBounds:
         "a value of each by column in every group",
         about.groups,
     )
+    require(not RESERVED_COLUMNS.intersection(about.by), "other by columns", about.by)
     require((about.n is None) == (about.n_given is None), "both counts of rows", about.n)
     assumption = read_field(document, "assumption", _ASSUMPTION)
     methods = read_field(document, "methods", spelt.sequence(_METHOD))
-    require("corollary1" in methods, "corollary1 among the methods", methods)
+    require(methods and methods == _BOUNDING[: len(methods)], f"some of {_BOUNDING}", methods)
     tidy, tipping = (
         read_field(document, name, codec)
         for name, codec in zip(("table", "tipping_points"), _tables(about), strict=True)
     )
-    contrasts = len(about.groups) * (len(about.levels) - 1)
-    tabled = {"unconfounded", *tidy["method"], *(methods if assumption.gamma else ())}
-    _require_rows(tidy, len(tabled) * (3 * contrasts + len(about.groups)))
+    tabled = ["unconfounded", *(methods if assumption.gamma else ())]
+    tabled += ["two_phase"] * ("two_phase" in set(tidy["method"]))
+    _require_rows(tidy, about, tabled, ("mean", *NO_EFFECT))
+    _require_order(tidy, about)
     if tipping is not None:
-        _require_rows(tipping, len(methods) * 2 * contrasts)
+        _require_rows(tipping, about, methods, NO_EFFECT)
+        require(
+            (tipping["gamma"] >= 1).all(), "tipping points of at least 1", tipping["gamma"].min()
+        )
     versions = read_field(document, "versions", _VERSIONS)
     return StoredBounds(about, assumption, (), versions, methods, tidy, tipping)
 
 
-def _require_rows(table: pd.DataFrame, count: int) -> None:
-    require(len(table) == count, f"one row for each method and term, or {count}", len(table))
+def _require_rows(
+    table: pd.DataFrame, about: Description, methods: Iterable[str], terms: Iterable[str]
+) -> None:
+    """The rows must be the very ones that the description implies, in their order."""
+    expected = (
+        (*group, method, term, level, about.levels[about.reference])
+        for group, method, term in itertools.product(about.groups, methods, terms)
+        for index, level in enumerate(about.levels)
+        if term == "mean" or index != about.reference
+    )
+    found = table.iloc[:, : len(about.by) + 4].itertuples(index=False, name=None)
+    for wanted, row in itertools.zip_longest(expected, found):
+        require(row == wanted, f"one row for each method and term, with {wanted} next", row)
+
+
+def _require_order(tidy: pd.DataFrame, about: Description) -> None:
+    """The conclusions are worded from these numbers, so they must make sense together."""
+    for row in tidy.iloc[:, len(about.by) :].itertuples():
+        numbers: list[Any] = [row.lower, row.estimate, row.upper]
+        if about.n_boot:
+            numbers = [row.conf_low, *numbers, row.conf_high]
+        ordered = all(
+            low <= high or math.isclose(low, high, abs_tol=1e-9)
+            for low, high in itertools.pairwise(numbers)
+        )
+        require(
+            ordered or math.isnan(row.estimate),
+            "an estimate within its bounds and their interval",
+            numbers,
+        )
 
 
 def _tables(about: Description) -> tuple[Codec, Codec]:

@@ -5,7 +5,7 @@ off the classes; a new field needs a default, and a change of meaning needs a ne
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,6 +41,14 @@ def _typed(kind: type, expected: str) -> Codec:
 
 def one_of(*choices: Any) -> Codec:
     return Codec(plain, lambda value: require(value in choices, f"one of {choices}", value))
+
+
+def such_that(codec: Codec, holds: Callable[[Any], object], expected: str) -> Codec:
+    def read(stored: Any) -> Any:
+        value = codec.read(stored)
+        return require(holds(value), expected, value)
+
+    return Codec(codec.write, read)
 
 
 def optional(codec: Codec) -> Codec:
@@ -79,11 +87,21 @@ def read_field(values: Any, name: str, codec: Codec) -> Any:
         raise DamagedError(f"in {name}, {error}") from None
 
 
-def record(build: Callable[..., Any], **fields: Codec) -> Codec:
-    """An object's attributes. Keys that a later release has added are passed over."""
+def record(
+    build: Callable[..., Any], fields: dict[str, Codec], added: Collection[str] = ()
+) -> Codec:
+    """An object's attributes. Keys that a later release has added are passed over.
+
+    Older files lack the `added` fields, which then keep their defaults.
+    """
+
+    def read(values: Any) -> Any:
+        names = [name for name in fields if name in _object(values) or name not in added]
+        return build(**{name: read_field(values, name, fields[name]) for name in names})
+
     return Codec(
         lambda value: {name: codec.write(getattr(value, name)) for name, codec in fields.items()},
-        lambda values: build(**{name: read_field(values, name, c) for name, c in fields.items()}),
+        read,
     )
 
 
@@ -146,6 +164,8 @@ TEXT = _typed(str, "text")
 WHOLE = _typed(int, "a whole number")
 FLAG = _typed(bool, "true or false")
 NUMBER = Codec(_write_number, _read_number)
+COUNT = such_that(WHOLE, lambda value: 0 <= value < 2**63, "a count")
+FACTOR = such_that(NUMBER, lambda value: value >= 1, "a factor of at least 1")
 LABEL = Codec(_write_label, _read_label)
 LABELS = sequence(LABEL)
 TEXTS = sequence(TEXT)

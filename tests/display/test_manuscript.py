@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import pytest
@@ -61,3 +62,15 @@ def test_a_feature_is_mentioned_when_it_was_used_and_only_then(name, said):
 def test_no_gap_is_left_in_a_sentence(name):
     text = paragraphs(fit(name))
     assert not any(gap in text for gap in ("None", " nan", "  ", " .", " ,", "()"))
+
+
+@pytest.mark.parametrize("name", ["plain", "many_subgroups"])
+def test_doubts_are_stated_in_place_of_a_conclusion(name):
+    result = fit(name)
+    doubted = replace(
+        result, description=replace(result.description, doubts=("It misses a curve",))
+    )
+    conclusion = re.compile("The bounds (imply|allow)|Under this assumption")
+    assert conclusion.search(paragraphs(result))
+    assert not conclusion.search(paragraphs(doubted))
+    assert "failed a check. It misses a curve. The figures" in paragraphs(doubted)

@@ -1,9 +1,12 @@
 import base64
 import re
+import warnings
+from dataclasses import replace
 from functools import cache
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
+import matplotlib
 import pytest
 from matplotlib import pyplot
 
@@ -101,6 +104,28 @@ def test_a_stored_result_reports_the_same_whatever_the_users_style():
     assert styled == stored.report()
     assert "Refit for the benchmarks" in styled
     assert len(Page(styled).addresses) == 1
+
+
+@pytest.mark.parametrize("format", ["html", "markdown"])
+def test_no_setting_of_the_process_changes_even_for_a_moment(monkeypatch, format):
+    def settings():
+        return id(warnings.filters), list(warnings.filters), dict.copy(matplotlib.rcParams)
+
+    stored, draw, seen = from_json(fit("graph").to_json()), matplotlib.figure.Figure.draw, []
+    monkeypatch.setattr(
+        matplotlib.figure.Figure, "draw", lambda *given: [seen.append(settings()), draw(*given)]
+    )
+    before = settings()
+    stored.report(format=format)
+    boundfit.parse_graph("A -> Y")._repr_svg_()
+    assert seen
+    assert all(during == before for during in seen)
+
+
+def test_doubts_are_facts_to_check():
+    result = fit("no_intervals")
+    result = replace(result, description=replace(result.description, doubts=("Age <curves>.",)))
+    assert "Check Age <curves>." in Page(from_json(result.to_json()).report()).text
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import json
 import math
 import pickle
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 
 import pandas as pd
@@ -55,6 +55,15 @@ def test_a_version_1_file_still_opens():
     assert loaded.tidy().iloc[:, 1:].values.tolist() == [row[1:] for row in written["rows"]]
     assert math.inf in set(loaded.tipping_point()["gamma"])
     assert loaded.plot().get_xscale() == "log"
+
+
+def test_what_was_added_to_version_1_is_kept_and_has_defaults():
+    added = {"doubts": ("It misses a curve.",), "sizes": ((5, 1495),), "target": "overlap"}
+    result = replace(fit("plain"), description=replace(fit("plain").description, **added))
+    assert strictly(result.to_json())["format_version"] == 1
+    assert from_json(result.to_json()).description == result.description
+    old = from_json(VERSION_1).description
+    assert (old.doubts, old.sizes) == ((), ())
 
 
 def test_every_setting_has_a_place_in_the_format():
@@ -136,6 +145,14 @@ def test_a_result_with_very_many_contrasts_is_stored_without_tipping_points(monk
         (lambda doc: doc["table"]["rows"][0].pop(), "a list of 10"),
         (lambda doc: doc["table"]["rows"].pop(), "one row for each"),
         (lambda doc: doc["tipping_points"]["rows"].pop(), "one row for each"),
+        (lambda doc: doc["table"]["rows"].reverse(), "one row for each"),
+        (lambda doc: doc["description"].update(levels=["no", "yes"]), "one row for each"),
+        (lambda doc: doc["description"].update(treatment=[]), "a name"),
+        (lambda doc: doc["description"].update(conf_level=95), "between 0 and 1"),
+        (lambda doc: doc["description"].update(sizes=[[2, 9], [9, 9]]), "no small cell"),
+        (lambda doc: doc["assumption"].update(gamma=0.5), "at least 1"),
+        (lambda doc: doc["assumption"].update(gamma=None), "one row for each"),
+        (lambda doc: doc["table"]["rows"][3].__setitem__(6, "NaN"), "within its bounds"),
         (lambda doc: doc["table"]["columns"].reverse(), "the columns"),
     ],
 )
