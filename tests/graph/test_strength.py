@@ -155,7 +155,7 @@ def test_covariates_that_tie_causes_together_hide_the_sign():
 )
 def test_bad_questions(edges, arguments, message):
     with pytest.raises(GraphError, match=message):
-        confounding_strength(ONE_CAUSE + edges, **arguments)
+        confounding_strength(f"{ONE_CAUSE}; {edges}", **arguments)
 
 
 def test_missing_roles_are_asked_for():
