@@ -98,7 +98,9 @@ class Study:
     @property
     def analysed(self) -> Analysed:
         horizon = self.follow_up.horizon if self.follow_up else None
-        return Analysed(self.outcome.name, self.outcome.event, self.outcome.threshold, horizon)
+        outcome, treatment = self.outcome, self.treatment
+        among = tuple(treatment.names), tuple(treatment.labels), self.covariates
+        return Analysed(outcome.name, outcome.event, outcome.threshold, horizon, *among)
 
     @property
     def known(self) -> Array:

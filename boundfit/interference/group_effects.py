@@ -12,7 +12,7 @@ import numpy as np
 
 from boundfit.arrays import Array
 from boundfit.bounds.inequalities import Bounds, difference, theorem2
-from boundfit.bounds.intervals import Sampled, interval
+from boundfit.bounds.intervals import Sampled, covering, interval
 from boundfit.errors import NotEstimableError
 from boundfit.estimation.refit import Refitter, tiles
 from boundfit.estimation.resampling import Inference, resample
@@ -58,16 +58,19 @@ class GroupEstimator:
         if self.gamma is not None:
             methods |= {"corollary1": (1, 2), "sharp": (3, 4)}
         tables = {}
+        unconfounded: list[Bounds] = []
         for method, (lower, upper) in methods.items():
             limits = interval(sampled[lower], sampled[upper], self.inference.conf_level)
             if method != "corollary1":
                 limits = Bounds(*np.clip(limits, least - most, most - least))
+            limits = covering(limits, Bounds(ends[lower], ends[upper]), *unconfounded)
+            unconfounded = unconfounded or [limits]
             columns = {
                 "estimate": ends[0],
                 "lower": ends[lower],
                 "upper": ends[upper],
-                "conf_low": np.minimum(limits.lower, ends[lower]),
-                "conf_high": np.maximum(limits.upper, ends[upper]),
+                "conf_low": limits.lower,
+                "conf_high": limits.upper,
             }
             tables[method] = {name: c.reshape(-1, len(TERMS)) for name, c in columns.items()}
         return Effects(values[0, count:].reshape(-1, 2), tables)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from boundfit.arguments import one_of
-from boundfit.errors import BoundfitWarning, InputError, listed
+from boundfit.errors import BoundfitWarning, InputError
 from boundfit.estimation.learning.builtin import FITTERS, Named
 from boundfit.estimation.learning.crossfit import MOST_PEOPLE, CrossFit, Predictions
 from boundfit.estimation.learning.diagnostics import cautions, diagnose, overlap_note
@@ -69,7 +69,7 @@ def standardise_learner(
     ]
     arms = estimate_arms(study, pieces, weightings, censoring, inference)
     diagnostics, table = diagnose(study, job, pieces, weightings)
-    concerns = [*cautions(study, table, weightings), *_dropped_covariates(job)]
+    concerns = list(cautions(study, table, weightings))
     for concern in concerns:
         warnings.warn(concern, BoundfitWarning, stacklevel=3)
     # One sentence of figures is enough for a set of imputed frames.
@@ -116,12 +116,6 @@ def _description(job: CrossFit) -> str:
 def _supplied(job: CrossFit) -> list[Supplied]:
     learners = job.outcome_learner, job.propensity_learner
     return [learner for learner in learners if isinstance(learner, Supplied)]
-
-
-def _dropped_covariates(job: CrossFit) -> Iterator[str]:
-    for learner in _supplied(job):
-        if names := learner.left_out(job.covariates):
-            yield f"The pipeline in {learner.argument}= selects no column for {listed(names)}."
 
 
 def _adjustments(job: CrossFit, found: list[Predictions]) -> Iterator[str]:
