@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from boundfit.arguments import one_of
-from boundfit.errors import BoundfitWarning, InputError, listed
+from boundfit.errors import BoundfitWarning, InputError
 from boundfit.estimation.censoring import CensoringWeights
 from boundfit.estimation.learning.additive import Additive
 from boundfit.estimation.learning.balancing import balance, truncated
@@ -59,7 +59,7 @@ def standardise_learner(
     rng = np.random.default_rng([inference.seed, 0, inference.stream])
     job = CrossFit.of(
         study,
-        censoring and censoring.at_estimate,
+        censoring,
         order=order,
         target=Target.of(study),
         splits=make_splits(study, folds, repeats, order, rng),
@@ -78,7 +78,7 @@ def standardise_flexibly(study: Study, inference: Inference) -> Standardised:
     censoring = censoring_weights(study)
     job = one_fit(
         study,
-        censoring and censoring.at_estimate,
+        censoring,
         target=Target.of(study),
         outcome_learner=auto,
         propensity_learner=auto,
@@ -122,7 +122,7 @@ def _standardise(
     arms = estimate_arms(study, pieces, weightings, censoring, balanced, inference)
     doubts = tuple(_doubts(study, weightings))
     diagnostics, table = diagnose(study, job, pieces, weightings, doubts)
-    concerns = [*cautions(study, table, weightings), *_dropped_covariates(job)]
+    concerns = list(cautions(study, table, weightings))
     for concern in concerns:
         warnings.warn(concern, BoundfitWarning, stacklevel=5)
     # One sentence of figures is enough for a set of imputed frames.
@@ -185,12 +185,6 @@ def _description(job: CrossFit) -> str:
 def _supplied(job: CrossFit) -> list[Supplied]:
     learners = job.outcome_learner, job.propensity_learner
     return [learner for learner in learners if isinstance(learner, Supplied)]
-
-
-def _dropped_covariates(job: CrossFit) -> Iterator[str]:
-    for learner in _supplied(job):
-        if names := learner.left_out(job.covariates):
-            yield f"The pipeline in {learner.argument}= selects no column for {listed(names)}."
 
 
 def _adjustments(job: CrossFit, found: list[Predictions]) -> Iterator[str]:
