@@ -4,6 +4,13 @@ ask_dagitty <- function(questions) {
   if (!requireNamespace("dagitty", quietly = TRUE)) {
     stop("A cross-check needs the R package dagitty. In R, run install.packages(\"dagitty\").")
   }
+  # Otherwise a failure of its JavaScript engine would be reported as a disagreement.
+  tryCatch(dagitty::dagitty("dag { a -> b }"), error = function(error) {
+    stop(
+      "dagitty cannot run here (", conditionMessage(error), "). It needs a working V8 package, ",
+      "and the thread that first loaded it."
+    )
+  })
   texts <- vapply(questions, `[[`, "", "graph")
   distinct <- unique(texts)
   graphs <- lapply(distinct, function(text) tryCatch(dagitty::dagitty(text), error = identity))

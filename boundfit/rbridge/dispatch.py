@@ -5,8 +5,10 @@ bridge carries them across faithfully.
 """
 
 import inspect
+import threading
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -30,8 +32,7 @@ def dispatch(message: Message, callback: Callback) -> list[bytearray]:
     reader = Reader("")
     token = CALLER.set(callback)
     try:
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", BoundfitWarning)
+        with _own_warnings() as caught:
             request = unpack(message)
             reader.call = simple(request["call"])
             value = _call(reader, request["object"], request["arguments"] or {})
@@ -50,9 +51,42 @@ def dispatch(message: Message, callback: Callback) -> list[bytearray]:
         CALLER.reset(token)
 
 
-def _texts(caught: list[warnings.WarningMessage], reader: Reader) -> Iterator[str]:
+@contextmanager
+def _own_warnings() -> Iterator[list[str]]:
+    """Collect this thread's warnings, and pass on those of others.
+
+    `catch_warnings` restores the filters that it found, which may be another thread's passing ones.
+    This takes out only the filter that it put in.
+    """
+    caught: list[str] = []
+    thread: int | None = threading.get_ident()
+    usual, filters = warnings.showwarning, warnings.filters
+
+    def show(message: Any, *where: Any, **options: Any) -> None:
+        if threading.get_ident() == thread:
+            caught.append(str(message))
+        else:
+            usual(message, *where, **options)
+
+    # A comment matches every message, and tells this filter from any other.
+    mark = f"(?#{id(caught)})"
+    warnings.filterwarnings("always", mark, BoundfitWarning)
+    warnings.showwarning = show
+    try:
+        yield caught
+    finally:
+        thread = None
+        if warnings.showwarning is show:
+            warnings.showwarning = usual
+        held: Any
+        for held in (filters, warnings.filters):
+            for entry in [entry for entry in held if getattr(entry[1], "pattern", None) == mark]:
+                held.remove(entry)
+
+
+def _texts(caught: list[str], reader: Reader) -> Iterator[str]:
     """Lazy, so that it also has the warnings from describing the value, which is written first."""
-    yield from dict.fromkeys(in_r(str(warning.message), reader.own_words) for warning in caught)
+    yield from dict.fromkeys(in_r(text, reader.own_words) for text in caught)
 
 
 def _call(reader: Reader, owner: Any, given: dict[str, Any]) -> Any:
@@ -93,7 +127,10 @@ def _coefficients(item: Any) -> pd.DataFrame:
     if isinstance(item, InterferenceEffects):
         return item.coefficients()
     if not (isinstance(item, ConfoundingBounds) and hasattr(item.model, "params")):
-        raise InputError("Only one regression, fitted to one data frame, has coefficients.")
+        raise InputError(
+            "Only a regression that formula= or family= states, fitted to one data frame, has "
+            "coefficients."
+        )
     return pd.DataFrame({"term": item.model.params.index, "estimate": item.model.params.to_numpy()})
 
 

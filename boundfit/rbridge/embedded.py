@@ -1,6 +1,7 @@
 """An R session inside Python, through rpy2, running the R package's own sources."""
 
 import atexit
+import threading
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ _LOAD = """function(root) {
 
 
 class RUnavailableError(BoundfitError):
-    """R, rpy2 or an R package is not installed."""
+    """R, rpy2 or an R package is not installed, or R is out of this thread's reach."""
 
 
 def expose() -> None:
@@ -43,12 +44,15 @@ def expose() -> None:
     >>> from rpy2 import robjects  # doctest: +SKIP
     >>> robjects.r("print(e_value(1.8))")  # doctest: +SKIP
     """
+    _require_main_thread()
     _require("generics")
     _package()["attach_embedded"](_package(), str(r_sources()), _door())
 
 
 def callback() -> Callback:
     """The way to R: back to the caller if the call came from R, or else to the embedded session."""
+    if CALLER.get() is None:
+        _require_main_thread()
     return CALLER.get() or _as_callback(_package()["answer_python"])
 
 
@@ -57,6 +61,14 @@ def r_sources() -> Path:
     here = Path(__file__).resolve().parent
     checkout = here.parents[1] / "R"
     return checkout if (checkout / "R" / "wire.R").is_file() else here / "R"
+
+
+def _require_main_thread() -> None:
+    if threading.current_thread() is not threading.main_thread():
+        raise RUnavailableError(
+            "R can be called only from Python's main thread. Make this call there, or in a "
+            "process of its own."
+        )
 
 
 @cache

@@ -7,7 +7,6 @@ graph carries its text. Any other result with methods carries its pickle.
 import dataclasses
 import inspect
 import pickle
-import warnings
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from typing import Any
@@ -72,8 +71,7 @@ def revive(state: Mapping[str, Any], own_words: set[str]) -> Any:
             f"{boundfit.__version__}. {advice}"
         )
     try:
-        with warnings.catch_warnings(action="ignore"):
-            item, words = pickle.loads(state["pickle"])
+        item, words = pickle.loads(state["pickle"])
     # A changed library can make a pickle fail in any way.
     except Exception:
         raise InputError(

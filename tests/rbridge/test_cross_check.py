@@ -1,10 +1,11 @@
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import boundfit as bf
 from boundfit.graph import separation
-from boundfit.rbridge import cross_check, cross_checking
+from boundfit.rbridge import RUnavailableError, cross_check, cross_checking, embedded, expose
 from tests.rbridge.graphs import random_case
 from tests.rbridge.hosts import NEEDS_R
 
@@ -62,6 +63,19 @@ def test_each_other_check_can_fail(monkeypatch, owner, name, faulty, check):
     assert not result.agrees
     assert check in set(result.tidy()["check"])
     assert check in result.sentence
+
+
+def test_another_thread_gets_a_refusal_and_never_a_verdict():
+    assert cross_check(STUDY).agrees
+    expose()
+    from_r = "tryCatch(format(cross_check('A -> Y')), boundfit_error = conditionMessage)"
+    with ThreadPoolExecutor(1) as pool:
+        for call in (lambda: cross_check(STUDY), expose):
+            with pytest.raises(RUnavailableError, match="main thread"):
+                pool.submit(call).result()
+        said = pool.submit(lambda: embedded._r().evalr(from_r)[0]).result()
+    assert said.startswith(("dagitty cannot run here", cross_check("A -> Y").sentence))
+    assert cross_check(STUDY).agrees
 
 
 def test_names_are_data_and_never_code():
