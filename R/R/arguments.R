@@ -18,16 +18,30 @@ outgoing_arguments <- function(arguments, held, caller) {
     arguments$target <- hold_frame(arguments$target, held)
   }
   if (!is.null(arguments[["formula"]])) {
-    # Follow-up time is part of the outcome, so `.` leaves it out.
-    apart <- if (is.character(arguments[["time"]])) arguments[["time"]]
+    # Follow-up time and a table's counts are part of the outcome, so `.` leaves them out.
+    apart <- unlist(Filter(is.character, arguments[c("time", "frequency")]))
     formula <- read_formula(arguments[["formula"]], data, caller, arguments[["outcome"]], apart)
     arguments$formula <- hold_formula(formula, held)
   }
   if (!is.null(arguments[["formulas"]])) {
     arguments$formulas <- node_formulas(arguments$formulas, data, held, caller)
   }
-  if (is.function(arguments[["family"]])) arguments$family <- arguments$family()
+  if (is.function(family <- arguments[["family"]])) {
+    arguments$family <- tryCatch(family(), error = function(error) family)
+  }
+  if (!is.null(arguments[["missing"]])) arguments$missing <- missing_rule(arguments$missing)
   Map(outgoing, arguments, names(arguments), MoreArgs = list(held = held))
+}
+
+# glm's na.action, as the function or its name.
+missing_rule <- function(given) {
+  rules <- c(na.omit = "drop", na.exclude = "drop", na.fail = "raise")
+  for (name in names(rules)) {
+    if (identical(given, name) || identical(given, getExportedValue("stats", name))) {
+      return(rules[[name]])
+    }
+  }
+  given
 }
 
 hold_frame <- function(data, held) {
@@ -92,6 +106,12 @@ way_out <- function(value, name) {
     " Give columns' names as text, such as c(\"age\", \"sex\"), or pass it as formula=."
   } else if (name %in% c("learner", "propensity_learner")) {
     " Choose one by name: \"auto\", \"linear\", \"lasso\", \"forest\" or \"boosting\"."
+  } else if (name == "missing") {
+    " Choose \"raise\" or \"drop\"."
+  } else if (name == "family") {
+    " Give one of glm's, such as binomial()."
+  } else if (is.function(value)) {
+    " Put a column's name in quotes."
   } else {
     ""
   }

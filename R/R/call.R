@@ -6,7 +6,9 @@ call_python <- function(name, frame, method = FALSE) {
   call <- sys.call(-1)
   formal <- formals(sys.function(-1))
   with_call(call, {
-    absent <- vapply(names(formal), function(n) eval(bquote(missing(.(as.name(n)))), frame), NA)
+    # The function itself goes in the call, since the argument missing= would mask its name.
+    is_absent <- function(name) eval(as.call(list(missing, as.name(name))), frame)
+    absent <- vapply(names(formal), is_absent, NA)
     needed <- absent & vapply(formal, identical, NA, substitute())
     if (any(needed)) {
       stop_boundfit(sprintf("%s= is needed, and has no default.", names(formal)[needed][1]))
@@ -79,7 +81,8 @@ answer_python <- function(question, held = NULL) {
 frame_columns <- function(data, positions, row_names) {
   list(
     columns = lapply(positions, function(at) as_column(.subset2(data, at), names(data)[at])),
-    row_names = if (row_names) attr(data, "row.names")
+    row_names = if (row_names) attr(data, "row.names"),
+    empty_rows = empty_rows(data)
   )
 }
 

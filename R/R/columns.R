@@ -1,26 +1,33 @@
-# R's many kinds of column, as the four that cross to Python, and back again for a formula.
+# R's many kinds of column, as the few that cross to Python, and back again for a formula.
 
 seconds_in_day <- 86400
+# A haven-labelled column with more unlabelled values than this is not a set of categories.
+most_unlabelled <- 10
 
-# Numbers, logicals, text or a factor. Dates and times become days since 1970.
+# Numbers, logicals, text, a factor, a difftime or an integer64. Dates become days since 1970.
 as_column <- function(value, name, keep_names = FALSE) {
   if (inherits(value, "POSIXlt")) value <- as.POSIXct(value)
+  subject <- if (keep_names) name else sprintf("Column '%s'", name)
   if (!is.atomic(value) || is.complex(value) || is.raw(value) || NCOL(value) != 1) {
     stop_boundfit(sprintf(
-      "%s must hold one number, date or label for each row, not a %s.",
-      if (keep_names) name else sprintf("Column '%s'", name),
+      "%s must hold one number, date or label for each row, not a %s.", subject,
       if (is.atomic(value) && NCOL(value) != 1) "matrix" else typeof(value)
     ))
+  }
+  # lubridate keeps a Period's years and days in attributes, and only its seconds as the value.
+  if (isS4(value) && inherits(value, "Period")) {
+    stop_boundfit(paste(subject, "is a Period. Use a difftime: as.difftime(8, units = 'weeks')."))
   }
   column <- if (is.factor(value)) {
     without_missing_level(value)
   } else if (inherits(value, "haven_labelled")) {
-    labelled_column(value)
+    labelled_column(value, subject)
   } else if (inherits(value, "POSIXct")) {
     as.double(value) / seconds_in_day
   } else if (inherits(value, "integer64")) {
-    # As text, ids that are too long for a double stay distinct.
-    as.character(value)
+    structure(bare(value), class = "integer64")
+  } else if (inherits(value, "difftime")) {
+    .difftime(bare(value), attr(value, "units"))
   } else {
     bare(value)
   }
@@ -39,68 +46,81 @@ without_missing_level <- function(value) {
   value
 }
 
-# A factor if every value has a label, and otherwise the values. Declared missing codes become NA.
-labelled_column <- function(value) {
+# A factor if any value in use has a label, and otherwise the values. Declared missing codes are NA.
+labelled_column <- function(value, subject) {
   values <- bare(value)
   absent <- values %in% attr(value, "na_values")
   if (!is.null(span <- attr(value, "na_range"))) {
     absent <- absent | (!is.na(values) & values >= span[1] & values <= span[2])
   }
   values[absent] <- NA
-  codes <- label_codes(value)
-  if (!length(codes) || !all(is.na(values) | values %in% codes)) {
+  codes <- attr(value, "labels", exact = TRUE)
+  codes <- codes[!is.na(codes) & codes %in% values]
+  if (!length(codes)) {
     return(values)
   }
-  structure(match(values, codes), levels = names(codes), codes = unname(codes), class = "factor")
+  unlabelled <- setdiff(values, codes)
+  unlabelled <- unlabelled[!is.na(unlabelled) & nzchar(unlabelled)]
+  if (is.numeric(values) && length(unlabelled) > most_unlabelled) {
+    stop_boundfit(paste0(
+      subject, " mixes numbers with labelled codes: ",
+      toString(sprintf("%s is '%s'", codes, names(codes)), 120), ". Set any code that means ",
+      "missing to NA. Then use haven::zap_labels() for numbers, or haven::as_factor() for labels."
+    ))
+  }
+  codes <- sort(c(codes, stats::setNames(nm = unlabelled)))
+  labels <- names(codes)
+  shared <- labels %in% labels[duplicated(labels)] | !nzchar(labels)
+  labels[shared] <- sprintf("%s [%s]", labels, codes)[shared]
+  structure(match(values, codes), levels = labels, codes = unname(codes), class = "factor")
 }
 
-label_codes <- function(value) {
-  codes <- sort(attr(value, "labels", exact = TRUE))
-  shared <- names(codes) %in% names(codes)[duplicated(names(codes))] | !nzchar(names(codes))
-  if (any(shared)) names(codes)[shared] <- sprintf("%s [%s]", names(codes), codes)[shared]
-  codes
+# The rows that are blank in every column, as a spreadsheet's last rows often are.
+empty_rows <- function(data) {
+  rows <- seq_len(nrow(data))
+  for (column in Filter(function(x) is.atomic(x) && is.null(dim(x)), unclass(data))) {
+    values <- column[rows]
+    blank <- if (is.character(values) || is.factor(values)) values %in% "" else FALSE
+    rows <- rows[is.na(values) | blank]
+  }
+  rows
 }
 
 # What `restore_column` needs to know of a column: its attributes and, for text, its spellings.
-column_prototype <- function(value) {
+column_prototype <- function(value, name) {
   if (inherits(value, "POSIXlt")) value <- as.POSIXct(value)
   kept <- setdiff(names(attributes(value)), c("names", "dim", "dimnames", "tsp"))
   if (inherits(value, c("integer64", "ts"))) kept <- character()
   spellings <- if (is.factor(value)) {
     levels(without_missing_level(value))
   } else if (is.character(value)) {
-    unique(bare(value))
+    unique(bare(value[!is.na(value)]))
   }
-  list(attributes = attributes(value)[kept], spellings = spellings, logical = is.logical(value))
+  list(
+    attributes = attributes(value)[kept], spellings = spellings, logical = is.logical(value),
+    labelled = inherits(value, "haven_labelled") && is.factor(as_column(value, name)),
+    text = is.character(value) && !inherits(value, "haven_labelled")
+  )
 }
 
-# The values that Python has read and cleaned, as the kind of column that they came from.
+# Python's values, as the kind of column that they came from. Labels and codes arrive as R's text.
 restore_column <- function(values, prototype) {
   kept <- prototype$attributes
   if (prototype$logical) {
     return(as.logical(values))
   }
-  if ("haven_labelled" %in% kept$class && is.character(values)) {
-    codes <- label_codes(do.call(structure, c(list(NA), kept["labels"])))
-    found <- match(values, trim(names(codes)))
-    if (!anyNA(found)) values <- unname(codes[found])
-  } else if (!is.null(prototype$spellings)) {
-    spellings <- prototype$spellings
-    read <- if (is.numeric(values)) suppressWarnings(as.double(spellings)) else trim(spellings)
-    found <- match(values, read)
+  if (!is.null(spellings <- prototype$spellings)) {
     # Another imputed frame may have a level that the first lacks.
-    added <- unique(as.character(values[is.na(found)]))
-    found[is.na(found)] <- length(spellings) + match(as.character(values[is.na(found)]), added)
+    added <- setdiff(values, texts(spellings))
+    found <- match(values, c(texts(spellings), added))
     is_factor <- "factor" %in% kept$class
     if (is_factor) kept$levels <- c(spellings, added)
     values <- if (is_factor) found else c(spellings, added)[found]
+  } else if ("haven_labelled" %in% kept$class) {
+    values <- as.double(values)
   } else if ("POSIXct" %in% kept$class) {
     values <- round(values * seconds_in_day, 5)
   }
   attributes(values) <- kept
   values
-}
-
-trim <- function(text) {
-  trimws(as.vector(texts(text)), whitespace = "[\\h\\v]")
 }

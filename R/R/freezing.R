@@ -10,9 +10,8 @@ freeze_term <- function(code, formula, columns, rows, repeats) {
   home <- environment(formula$terms)
   restored <- function(columns) Map(restore_column, columns[names], prototypes)
   term <- list(label = term_label(code), names = names)
-  if (is.name(code)) {
-    refuse_numbers_as_text(term$label, columns[[names]], prototypes[[1]])
-  } else {
+  as_labels <- is.name(code) && prototypes[[1]]$labelled
+  if (!is.name(code)) {
     people <- restored(lapply(columns[names], rep, repeats))
     code <- freeze_code(code, people, sum(repeats), home)
   }
@@ -21,11 +20,11 @@ freeze_term <- function(code, formula, columns, rows, repeats) {
     if (NROW(values) != count || !length(names)) {
       stop_boundfit(paste(
         "The term", term$label, "does not come from the data's columns alone, row by row.",
-        "Make it a column of the data, and use that column's name."
+        "Make each vector in it a column of the data, and write the term with the columns' names."
       ))
     }
     if (inherits(values, "haven_labelled")) values <- bare(values)
-    if (is.character(values)) factor(values) else values
+    if (as_labels || is.character(values)) factor(values) else values
   }
   term$values <- drop_unused_levels(term$evaluate(columns, rows))
   if (!is.name(code)) refuse_looking_across_rows(term, columns[names], rows)
@@ -109,19 +108,9 @@ refuse_changed <- function(term, values, expected) {
   if (!same) {
     stop_boundfit(paste(
       "The term", term$label, "depends on other rows, so it would change when the treatment is",
-      "set. Compute it as a column first, or use scale(), poly() or splines::ns(), which are",
-      "frozen at the fit."
-    ))
-  }
-}
-
-# glm would make a factor of these, which is seldom what was meant.
-refuse_numbers_as_text <- function(name, values, prototype) {
-  is_text <- !is.null(prototype$spellings) && !"factor" %in% prototype$attributes$class
-  if (is_text && is.numeric(values) && length(unique(values)) > 2) {
-    stop_boundfit(sprintf(
-      "Column '%s' holds numbers as text, such as \"%s\". %s",
-      name, format(values[1]), "Write as.numeric() or factor() round it, to say which it is."
+      "set. Use scale(), poly() or splines::ns(), which are frozen at the fit. Compute it as a",
+      "column first only if the treatment is not in it. For the effect of other people's",
+      "treatment, use interference_effects()."
     ))
   }
 }

@@ -70,8 +70,14 @@ write_vector <- function(value, store) {
     node$type <- "text"
     node$levels <- texts(distinct)
     value <- match(value, distinct)
+  } else if (inherits(value, "difftime")) {
+    node$type <- "duration"
+    node$unit <- as.double(.difftime(1, attr(value, "units")), units = "secs")
+  } else if (inherits(value, "integer64")) {
+    # Its bits cross as they are, since R can read them only while bit64 is loaded.
+    node$type <- "integer64"
   }
-  c(node, list(blob = store(as.double(value))))
+  c(node, list(blob = store(as.double(bare(value)))))
 }
 
 # Text as a JSON array of UTF-8, whatever its length and the locale.

@@ -1,16 +1,15 @@
 """From the arguments that R users write to those that the Python functions take."""
 
 import inspect
-import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from boundfit.arguments import as_list, one_of
-from boundfit.errors import InputError, listed
-from boundfit.estimation.columns import plain, read_column
-from boundfit.estimation.variables import code_treatment
+from boundfit.arguments import as_list, is_number, one_of
+from boundfit.errors import InputError, did_you_mean, listed
+from boundfit.estimation.columns import plain
 from boundfit.graph import EdgeBounds, Graph, as_graph
 from boundfit.rbridge.formulas import RFormula
 from boundfit.rbridge.frames import RFrame
@@ -69,7 +68,7 @@ class Reader:
         if self.call == "parse_graph":
             arguments["text"] = _joined(arguments["text"])
         if "data" in arguments:
-            self._fetch_frames(arguments, parameters.keys())
+            self._fetch_frames(arguments, parameters.keys(), given.get("time"))
         return arguments
 
     def value(self, value: Any) -> Any:
@@ -106,7 +105,7 @@ class Reader:
             return self.value([*map(_keyed, value)] if isinstance(value, list) else _keyed(value))
         return self.value(value)
 
-    def _fetch_frames(self, arguments: dict[str, Any], parameters: Any) -> None:
+    def _fetch_frames(self, arguments: dict[str, Any], parameters: Any, time: Any) -> None:
         graph = None
         if arguments.get("graph") is not None:
             graph = arguments["graph"] = as_graph(arguments["graph"])
@@ -128,12 +127,15 @@ class Reader:
         studied = list(fetched)
         if "target" in arguments:
             arguments["target"] = fetch(arguments["target"])
+        for frame in fetched:
+            frame.count_durations(fetched[0], arguments.get("time"))
         formulas = [arguments.get("formula"), *(arguments.get("formulas") or {}).values()]
         for formula in filter(None, formulas):
-            formula.spellings.update({n: studied[0].spellings(n) for n in formula.variables})
+            _settle_formula(formula, studied)
         if studied and "event" in parameters:
-            _settle_event(arguments, studied, graph)
-            _settle_levels(arguments, studied[0], graph, "reference" in parameters)
+            _settle_outcome(arguments, studied[0], graph)
+            _settle_levels(arguments, studied[0], graph)
+            _settle_horizon(arguments, studied[0], time)
 
 
 def _joined(lines: Any) -> Any:
@@ -168,34 +170,54 @@ def _names_in(value: Any) -> Iterator[str]:
                 yield from _names_in(item)
 
 
-def _settle_event(arguments: dict[str, Any], frames: list[RFrame], graph: Graph | None) -> None:
-    formula, data = arguments.get("formula"), frames[0]
+def _settle_formula(formula: RFormula, frames: list[RFrame]) -> None:
+    """A formula is R's code, so its names are exact."""
+    columns = frames[0].frame.columns
+    for name in formula.variables:
+        if name not in columns:
+            raise InputError(
+                f"The formula names {name!r}, which is not a column of the data."
+                + (did_you_mean(name, columns) or f" The columns are {listed(columns)}.")
+            )
+        for frame in reversed(frames):
+            if originals := frame.originals(name, formula.text):
+                formula.originals.setdefault(name, {}).update(originals)
+
+
+def _settle_outcome(arguments: dict[str, Any], data: RFrame, graph: Graph | None) -> None:
+    formula = arguments.get("formula")
     outcome = formula.outcome if isinstance(formula, RFormula) else arguments.get("outcome")
     if outcome is None and graph is not None and len(graph.outcome) == 1:
         (outcome,) = graph.outcome
-    measured = any(arguments.get(name) is not None for name in ("threshold", "outcome_range"))
-    if arguments.get("event") is not None:
-        arguments["event"] = data.label_of(outcome, arguments["event"])
-    elif not measured and len(data.used_levels(outcome, "labelled")) <= 2:
-        arguments["event"] = data.default_event(outcome)
-    else:
-        for frame in frames:
-            frame.use_codes(outcome)
+    for name in arguments.keys() & {"event", "censored", "threshold", "outcome_range"}:
+        arguments[name] = data.as_held(outcome, arguments[name])
+    if any(arguments.get(name) is not None for name in ("threshold", "outcome_range")):
+        data.refuse_codes_as_numbers(outcome)
+    elif arguments.get("event") is None:
+        arguments["event"] = data.default_event(outcome, as_list(arguments.get("censored")))
+    if arguments.get("time") is not None and arguments.get("censored") is None:
+        arguments["censored"] = data.default_censored(outcome, as_list(arguments.get("event")))
 
 
-def _settle_levels(
-    arguments: dict[str, Any], data: RFrame, graph: Graph | None, has_reference: bool
-) -> None:
+def _settle_horizon(arguments: dict[str, Any], data: RFrame, time: Any) -> None:
+    """A plain number is in the units of a difftime, which a duration in Python does not keep."""
+    as_values = isinstance(time, Vector) and time.kind == "duration"
+    unit = time.unit if as_values else data.unit(arguments.get("time"))
+    if unit and is_number(horizon := arguments.get("horizon")):
+        arguments["horizon"] = simple(Vector("duration", np.array([horizon]), [], unit=unit))
+
+
+def _settle_levels(arguments: dict[str, Any], data: RFrame, graph: Graph | None) -> None:
     given = arguments.get("treatment")
     names = list(given) if isinstance(given, dict) else as_list(given)
     names = names or list(graph.exposure if graph else ())
 
     def labelled(level: Any) -> Any:
         if isinstance(level, dict):
-            return {name: data.label_of(name, value) for name, value in level.items()}
+            return {name: data.as_held(name, value) for name, value in level.items()}
         if len(as_list(level)) != len(names):
             return level
-        values = list(map(data.label_of, names, as_list(level)))
+        values = list(map(data.as_held, names, as_list(level)))
         return values if len(values) > 1 else values[0]
 
     if isinstance(given, dict):
@@ -204,27 +226,6 @@ def _settle_levels(
         arguments["levels"] = [labelled(level) for level in as_list(arguments["levels"])]
     if arguments.get("reference") is not None:
         arguments["reference"] = labelled(arguments["reference"])
-    elif has_reference and not isinstance(given, dict):
-        arguments["reference"] = _first_levels(data, names, arguments.get("levels"))
-
-
-def _first_levels(data: RFrame, names: list[Any], levels: Any) -> Any:
-    """The reference by `glm`'s rule, or None to leave it to Python's."""
-    firsts = [data.default_reference(name, levels if len(names) == 1 else None) for name in names]
-    if len(names) == 1 or not any(firsts):
-        return firsts[0] if firsts else None
-    if not all(isinstance(name, str) and name in data.vectors for name in names):
-        return None
-    columns = [read_column(data.frame[name]).dropna() for name in names]
-    usual = code_treatment(columns, levels)
-    orders = [data.used_levels(name, "factor") for name in names]
-    default = usual.levels[usual.reference]
-
-    def rank(level: tuple[Any, ...]) -> list[int]:
-        places = zip(orders, level, default, strict=True)
-        return [order.index(v) if v in order else v != own for order, v, own in places]
-
-    return list(min(usual.levels, key=rank))
 
 
 def _pairs(value: Any) -> Any:
@@ -285,5 +286,4 @@ def _family(family: str, link: str) -> Any:
     from statsmodels.genmod import families
 
     link_class = getattr(families.links, _LINKS[one_of(link, "The family's link", _LINKS)])
-    with warnings.catch_warnings(action="ignore"):
-        return getattr(families, class_name)(link_class(), check_link=False)
+    return getattr(families, class_name)(link_class(), check_link=False)

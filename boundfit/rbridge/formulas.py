@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from boundfit.arrays import Array
-from boundfit.estimation.columns import is_labels
+from boundfit.estimation.columns import plain
 from boundfit.estimation.design import MAX_COLUMNS, MAX_VALUES, ModelMatrices, Setting
 from boundfit.estimation.rows import Rows
 from boundfit.rbridge.session import ask_r
@@ -21,7 +21,8 @@ _MOST_PEOPLE = 2_000_000
 class RFormula:
     """A formula that stays in R, where `key` finds it.
 
-    `spellings` gives R's own form of each label whose accents were composed on reading.
+    `originals` leads from each value of a column of text, labels or codes, as it was read, back to
+    R's own text for it, so that the formula sees what its author sees.
     """
 
     key: str
@@ -29,7 +30,7 @@ class RFormula:
     outcome: Hashable
     variables: tuple[Hashable, ...]
     has_offset: bool
-    spellings: dict[Hashable, dict[str, str]] = field(default_factory=dict, compare=False)
+    originals: dict[Hashable, dict[Any, str]] = field(default_factory=dict, compare=False)
 
     def __repr__(self) -> str:
         return repr(self.text)
@@ -43,18 +44,23 @@ class RFormula:
             "matrices",
             key=self.key,
             columns=self._columns(rows.frame),
+            measured=[rows.frame[name].dtype.kind == "f" for name in self.variables],
             rows=len(rows.frame),
             repeats=np.ceil(rows.sampling.frequency * share),
-            settings=[[self._label(n, each.get(n)) for n in self.variables] for each in settings],
+            settings=[[self._value(n, each.get(n)) for n in self.variables] for each in settings],
             target=None if target is None else self._columns(target),
             target_rows=None if target is None else len(target),
             most_columns=min(MAX_COLUMNS, MAX_VALUES // len(rows.frame)),
         )
-        return ModelMatrices.from_whole(
-            built["observed"]["matrix"].column_names,
-            _pair(built["observed"]),
-            map(_pair, built["counterfactual"]),
-            same_rows=target is None,
+        observed = _matrix(built["observed"])
+        return ModelMatrices(
+            names=built["observed"]["matrix"].column_names,
+            observed=observed,
+            offset=_offset(built["observed"]),
+            averaged=observed if target is None else _matrix(built["averaged"]),
+            changed=np.flatnonzero(built["changed"].values),
+            counterfactual=[*map(_matrix, built["counterfactual"])],
+            counterfactual_offsets=[*map(_offset, built["counterfactual"])],
         )
 
     def _columns(self, frame: pd.DataFrame) -> list[pd.Series | None]:
@@ -62,13 +68,20 @@ class RFormula:
         return [self._column(name, frame.get(name)) for name in self.variables]
 
     def _column(self, name: Hashable, values: pd.Series | None) -> pd.Series | None:
-        if values is None or not (self.spellings.get(name) and is_labels(values)):
+        if values is None or name not in self.originals:
             return values
-        return values.cat.rename_categories(self.spellings[name])
+        codes, distinct = pd.factorize(values)
+        return pd.Series(pd.Categorical.from_codes(codes, [self._value(name, v) for v in distinct]))
 
-    def _label(self, name: Hashable, value: Any) -> Any:
-        return self.spellings.get(name, {}).get(value, value)
+    def _value(self, name: Hashable, value: Any) -> Any:
+        if value is None or name not in self.originals:
+            return value
+        return self.originals[name].get(value, str(plain(value)))
 
 
-def _pair(design: dict[str, Any]) -> tuple[Array, Array]:
-    return np.array(design["matrix"].values, order="C"), design["offset"].values.copy()
+def _matrix(design: dict[str, Any]) -> Array:
+    return np.array(design["matrix"].values, order="C")
+
+
+def _offset(design: dict[str, Any]) -> Array:
+    return np.array(design["offset"].values)

@@ -1,6 +1,6 @@
-"""R's data frames: only the columns that a call names cross, and factors mean what `glm` means."""
+"""R's data frames: only the columns that a call needs cross, and each remembers R's own values."""
 
-import unicodedata
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -8,9 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boundfit.arguments import as_list, is_number
+from boundfit.errors import InputError, listed
+from boundfit.estimation.columns import NO_WORDS, plain, read_column
 from boundfit.rbridge.session import ask_r
 from boundfit.rbridge.wire import Tagged, Vector, frame_of, simple
+
+# These mark stacked imputations, and no call names them. read.csv puts an X before an underscore.
+_MARKER = re.compile(r"X?(\.imp|\.id|_mi_m|_mi_id|_Imputation_)", re.IGNORECASE)
+_NEVER_THE_EVENT = NO_WORDS | {"0", "censored"}
 
 
 @dataclass
@@ -22,9 +27,16 @@ class RFrame:
 
     @classmethod
     def fetch(cls, stub: Tagged, wanted: Collection[str], row_names: bool = False) -> "RFrame":
-        """The other columns keep their names, for suggestions, but take no memory."""
+        """The other columns keep their names, for suggestions, but share one array."""
         names, rows = stub.fields["names"].tolist(), simple(stub.fields["rows"])
-        positions = [position for position, name in enumerate(names) if name in wanted]
+        loosely = {_folded(name) for name in wanted if name not in names}
+        positions = []
+        for position, name in enumerate(names):
+            if name in wanted or _folded(name) in loosely:
+                positions.append(position)
+            elif marker := _MARKER.fullmatch(name):
+                positions.append(position)
+                names[position] = marker[1]
         reply = ask_r(
             "columns",
             key=simple(stub.fields["key"]),
@@ -32,56 +44,86 @@ class RFrame:
             row_names=row_names,
         )
         vectors = dict(zip(positions, reply["columns"], strict=True))
-        absent = np.broadcast_to(np.nan, rows)
-        columns = [vectors[at].column() if at in vectors else absent for at in range(len(names))]
+        # Infinity can never be analysed, yet shows that a row is not wholly empty.
+        unread = np.full(rows, np.inf)
+        unread[reply["empty_rows"].values.astype(int) - 1] = np.nan
+        columns = [vectors[at].column() if at in vectors else unread for at in range(len(names))]
         index = pd.Index(reply["row_names"].tolist()) if row_names else pd.RangeIndex(rows)
         return cls(frame_of(names, columns, index), {names[at]: v for at, v in vectors.items()})
 
-    def used_levels(self, name: Any, kind: str) -> list[str]:
-        """The levels that occur in a "factor" or "labelled" column; none for any other."""
-        vector = self._vector(name)
-        if vector is None or vector.kind != kind:
-            return []
-        positions = vector.values[~np.isnan(vector.values)].astype(int)
-        levels = [_as_read(vector.levels[at - 1]) for at in np.flatnonzero(np.bincount(positions))]
-        return [level for level in levels if level]
+    def count_durations(self, like: "RFrame", time: Any) -> None:
+        """Make every difftime but `time` a number, in the units that it has in `like`."""
+        for name, vector in self.vectors.items():
+            if vector.kind == "duration" and vector is not self._vector(time):
+                self.frame[name] = vector.values * (vector.unit / (like.unit(name) or vector.unit))
 
-    def label_of(self, name: Any, value: Any) -> Any:
-        """A haven-labelled column's label for one of its codes. Any other value is itself."""
+    def unit(self, name: Any) -> float | None:
+        """The seconds in a difftime column's unit; None for any other column."""
+        vector = self._vector(name)
+        return vector.unit if vector is not None and vector.kind == "duration" else None
+
+    def as_held(self, name: Any, value: Any) -> Any:
+        """One or several values as the column holds them: labels for codes, numbers for times."""
+        if isinstance(value, list):
+            return [self.as_held(name, item) for item in value]
+        if isinstance(value, pd.Timedelta) and (unit := self.unit(name)):
+            return plain(value.total_seconds() / unit)
         vector = self._vector(name)
         if vector is None or not vector.codes or value not in vector.codes:
             return value
-        return _as_read(vector.levels[vector.codes.index(value)])
+        level = vector.codes.index(value)
+        return self._as_read(vector).get(level, vector.levels[level])
 
-    def default_event(self, name: Any) -> str | None:
-        """A factor's second level, or the label of 1 among the codes 0 and 1."""
-        if len(levels := self.used_levels(name, "factor")) == 2:
-            return levels[1]
-        zero_and_one = [self.label_of(name, code) for code in (0, 1)]
-        return zero_and_one[1] if self.used_levels(name, "labelled") == zero_and_one else None
-
-    def default_reference(self, name: Any, among: Any = None) -> Any:
-        """A factor's first level, or its first `among` those that are compared."""
-        asked = [str(level).strip().casefold() for level in as_list(among)]
-        levels = self.used_levels(name, "factor")
-        return next((v for v in levels if not asked or v.casefold() in asked), None)
-
-    def spellings(self, name: Any) -> dict[str, str]:
-        """R's form of each label whose accents are composed on reading, as a Mac's often are."""
+    def default_event(self, name: Any, censored: Collection[Any]) -> Any:
+        """The label of 1 among the codes 0 and 1, or the second of a factor's two levels."""
         vector = self._vector(name)
-        labels = [label.strip() for label in vector.levels] if vector else []
-        return {_as_read(label): label for label in labels if _as_read(label) != label}
+        if vector is None or not (vector.kind == "factor" or vector.codes == [0, 1]):
+            return None
+        levels = list(dict.fromkeys(self._as_read(vector).values()))
+        others = _NEVER_THE_EVENT | {_folded(value) for value in censored}
+        return levels[1] if len(levels) == 2 and _folded(levels[1]) not in others else None
 
-    def use_codes(self, name: Any) -> None:
-        """Read a haven-labelled column as its numbers, if it has those."""
+    def default_censored(self, name: Any, events: Collection[Any]) -> Any:
+        """The label of the code 0, which means censoring unless another label says that it does."""
         vector = self._vector(name)
-        if vector is not None and vector.codes and all(map(is_number, vector.codes)):
-            self.frame[name] = np.array(vector.tolist(), dtype=float)
-            del self.vectors[name]
+        if vector is None or not events or 0 not in (vector.codes or ()):
+            return None
+        label = self.as_held(name, 0)
+        named = any("censor" in _folded(level) for level in vector.levels)
+        return None if named or _folded(label) in map(_folded, events) else label
+
+    def refuse_codes_as_numbers(self, name: Any) -> None:
+        vector = self._vector(name)
+        if vector is not None and vector.codes:
+            raise InputError(
+                f"The outcome {name!r} holds codes for the labels {listed(vector.levels, 12)}. If "
+                "they are a score, set any code that means missing to NA, and then use "
+                "haven::zap_labels(). Otherwise say which is the event with event=."
+            )
+
+    def originals(self, name: Any, formula: str) -> dict[Any, str]:
+        """R's text or code for each value as read. Of spellings read alike, the formula's wins."""
+        vector = self._vector(name)
+        if vector is None or not vector.levels:
+            return {}
+        texts = [*map(str, vector.codes or vector.levels)]
+        pairs = [(value, texts[level]) for level, value in self._as_read(vector).items()]
+        return dict(sorted(pairs, key=lambda pair: f'"{pair[1]}"' in formula))
+
+    def _as_read(self, vector: Vector) -> dict[int, Any]:
+        """What the analysis makes of each level in use, by its position, unless it is missing."""
+        name = next(name for name, held in self.vectors.items() if held is vector)
+        read = read_column(pd.Series(vector.column(), name=name))
+        known = read.notna().to_numpy()
+        levels, rows = np.unique(vector.values[known].astype(int) - 1, return_index=True)
+        return dict(zip(levels.tolist(), map(plain, read[known].iloc[rows]), strict=True))
 
     def _vector(self, name: Any) -> Vector | None:
-        return self.vectors.get(name) if isinstance(name, str) else None
+        if not isinstance(name, str):
+            return None
+        alike = (vector for own, vector in self.vectors.items() if _folded(own) == _folded(name))
+        return self.vectors.get(name) or next(alike, None)
 
 
-def _as_read(label: str) -> str:
-    return unicodedata.normalize("NFC", label).strip()
+def _folded(value: Any) -> str:
+    return str(value).strip().casefold()

@@ -16,7 +16,11 @@ _ADVICE = {
         "read.csv has dec=, na.strings= and colClasses="
     ),
     '.astype("category")': "factor()",
-    "pandas.to_numeric": "as.numeric()",
+    "pandas.to_numeric": "as.numeric(as.character(x))",
+    "Say which one is the event with event=.": (
+        "Say which one is the event with event=. If they are haven's labels for a score, set any "
+        "code that means missing to NA, and then use haven::zap_labels()."
+    ),
     "pandas.qcut": "cut()",
     "pandas.cut": "cut()",
     "ordered categorical": "ordered factor",

@@ -32,11 +32,14 @@ class Vector:
     Attributes
     ----------
     kind
-        "number", "logical", "text", "factor" or "labelled".
+        "number", "integer64", "duration", "logical", "text", "factor" or "labelled".
     values
-        Doubles, with NaN for NA. With `levels`, they are positions among them, from 1.
+        Doubles, with NaN for NA. With `levels`, they are positions among them, from 1. Those of
+        an integer64 hold its bits.
     codes
         The value that each level of a haven-labelled vector stands for.
+    unit
+        The seconds in one of a duration's units.
     """
 
     kind: str
@@ -45,11 +48,18 @@ class Vector:
     ordered: bool = False
     names: list[str] | None = None
     codes: list[Any] | None = None
+    unit: float = 1
 
     def column(self) -> Any:
         """The values as pandas would hold them."""
         if self.kind == "number":
             return self.values
+        if self.kind == "integer64":
+            integers = self.values.view(np.int64)
+            return pd.arrays.IntegerArray(integers, integers == np.iinfo(np.int64).min)
+        if self.kind == "duration":
+            finite = np.where(np.isfinite(self.values), self.values, np.nan)
+            return pd.TimedeltaIndex(np.round(finite * self.unit * 1e6).astype("timedelta64[us]"))
         absent = np.isnan(self.values)
         if self.kind == "logical":
             truth = self.values == 1
@@ -61,6 +71,8 @@ class Vector:
 
     def tolist(self) -> list[Any]:
         """The values as a user would write them in Python, with NaN for NA."""
+        if self.kind in ("integer64", "duration"):
+            return [np.nan if pd.isna(value) else plain(value) for value in self.column()]
         numbers = self.values.tolist()
         if self.kind == "number":
             return list(map(plain, numbers))
@@ -117,9 +129,8 @@ def unpack(message: Message) -> Any:
                 return Tagged(node["kind"], read(node["fields"]))
         codes = read(node["codes"]).tolist() if "codes" in node else None
         levels, ordered = node.get("levels", []), node.get("ordered", False)
-        return Vector(
-            node["type"], numbers(node["blob"]), levels, ordered, node.get("names"), codes
-        )
+        names, unit = node.get("names"), node.get("unit", 1)
+        return Vector(node["type"], numbers(node["blob"]), levels, ordered, names, codes, unit)
 
     return read(json.loads(bytes(message[0])))
 

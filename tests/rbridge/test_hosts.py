@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -60,7 +61,7 @@ def test_both_hosts_give_pythons_table_and_glms_means(host, nhefs, tmp_path):
     code = f"""{READ}
     fit <- confounding_bounds(
       nhefs, treatment = "qsmk", outcome = "death", covariates = c{tuple(COVARIATES)},
-      bounds = c(1, 2), n_boot = 500, seed = 1
+      family = binomial, bounds = c(1, 2), n_boot = 500, seed = 1
     )
     table <- tidy(fit)
     table[5:9] <- lapply(table[5:9], sprintf, fmt = "%.17g")
@@ -76,6 +77,7 @@ def test_both_hosts_give_pythons_table_and_glms_means(host, nhefs, tmp_path):
         treatment="qsmk",
         outcome="death",
         covariates=COVARIATES,
+        family="binomial",
         bounds=(1, 2),
         n_boot=500,
         seed=1,
@@ -86,6 +88,13 @@ def test_both_hosts_give_pythons_table_and_glms_means(host, nhefs, tmp_path):
     gaps = json.loads((tmp_path / "gaps.json").read_text())
     assert len(gaps) == 10
     assert max(gaps) < 1e-6
+
+
+def test_rs_tests_of_misread_input_pass_with_python_as_the_host(tmp_path):
+    folder = Path(__file__).parents[2] / "R" / "tests" / "testthat"
+    tests = [(folder / name).read_text("utf-8") for name in ("helper-data.R", "test-misread.R")]
+    said = run("rpy2", "\n".join(["library(testthat)", *tests]), tmp_path)
+    assert said.count("Test passed") == tests[1].count("test_that(")
 
 
 def test_python_sees_rs_columns_intact():
@@ -146,10 +155,10 @@ def test_ctrl_c_is_rs_interrupt_and_the_session_goes_on(host, tmp_path):
     code = """
     set.seed(1)
     data <- data.frame(a = rbinom(2e4, 1, 0.5), y = rbinom(2e4, 1, 0.5), x = rnorm(2e4))
-    invisible(confounding_bounds(data, "a", "y", "x", n_boot = 2))
+    invisible(confounding_bounds(data, "a", "y", "x", family = binomial, n_boot = 2))
     file.create("started")
     ending <- tryCatch(
-      confounding_bounds(data, "a", "y", "x", n_boot = 1e6, n_jobs = 2),
+      confounding_bounds(data, "a", "y", "x", family = binomial, n_boot = 1e6, n_jobs = 2),
       interrupt = function(signal) "interrupted"
     )
     writeLines(paste(ending, e_value(1.8)$estimate), "ending.txt")

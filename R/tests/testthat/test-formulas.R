@@ -11,6 +11,7 @@ test_that("terms mean what they mean to glm", {
 
 test_that("a family keeps its link", {
   expect_as_glm(y ~ a + age, family = binomial("probit"))
+  expect_no_warning(quick(formula = weight ~ a, family = Gamma("identity")))
   expect_as_glm(weight ~ a + age, family = Gamma())
   expect_as_glm(weight ~ a + age, family = gaussian)
 })
@@ -65,7 +66,7 @@ test_that("dates, text and labelled codes are themselves inside a formula", {
   expect_as_glm(y ~ a + format(seen, "%Y") + I(town == "east ") + I(format(hour, "%H") < 12), data)
   skip_if_not_installed("haven")
   data$grade <- haven::labelled(c(1, 2, 7, 9)[study$site], c(low = 1, mid = 7, high = 9))
-  expect_as_glm(y ~ a + grade, data)
+  expect_as_glm(y ~ a + factor(grade), data)
   expect_as_glm(y ~ a + haven::as_factor(grade), data)
 })
 
@@ -81,10 +82,10 @@ test_that("terms that cannot follow the treatment are refused", {
   expect_refused(quick(formula = y ~ rank(a) + age), "depends on other rows")
   expect_refused(quick(formula = y ~ a + cumsum(age)), "depends on other rows")
   expect_refused(quick(formula = y ~ a + ave(a, site)), "depends on other rows")
-  expect_refused(quick(formula = y ~ a + study$age), "Make it a column")
+  expect_refused(quick(formula = y ~ a + study$age), "a column of the data")
   expect_error(quick(formula = y ~ a + I(age * outside)), class = "boundfit_input_error")
   expect_refused(quick(formula = y ~ a + agee), "Did you mean 'age'?")
-  expect_refused(quick(formula = y ~ a + (1 | site)), "Use cluster=")
+  expect_refused(quick(formula = y ~ a + (1 | site)), "in cluster=")
   expect_refused(quick(formula = log(weight) ~ a), "must be one column")
   expect_refused(quick(formula = y ~ a + spline_of(age)), "spline_of")
   expect_refused(quick(formula = y ~ a + log(visits)), "missing or infinite")
@@ -93,7 +94,8 @@ test_that("terms that cannot follow the treatment are refused", {
 
 test_that("later calls get the formula's matrices too", {
   fit <- quick(formula = y ~ a + I(age^2) + site, bounds = 1.5)
-  same <- quick(transform(study, age = age^2), outcome = "y", covariates = c("age", "site"))
+  squared <- transform(study, age = age^2)
+  same <- quick(squared, outcome = "y", covariates = c("age", "site"), family = binomial)
   expect_equal(benchmark(fit)$gamma, benchmark(same)$gamma, tolerance = 1e-6)
   expect_equal(coef(fit), coef(glm(y ~ a + I(age^2) + site, binomial, study)), tolerance = 1e-6)
 })
@@ -101,14 +103,15 @@ test_that("later calls get the formula's matrices too", {
 test_that("formulas serve with censoring and a partly observed confounder", {
   both <- function(data, ...) {
     with_formula <- quick(data, formula = y ~ a + age, ...)
-    with_names <- quick(data, outcome = "y", covariates = "age", ...)
+    with_names <- quick(data, outcome = "y", covariates = "age", family = binomial, ...)
     expect_equal(tidy(with_formula), tidy(with_names), tolerance = 1e-6)
   }
   both(study, time = "years", horizon = 3)
   partly <- transform(study, heavy = ifelse(seq_along(a) > 400, NA, weight > 75))
   both(partly, confounder = "heavy")
   strength <- function(...) estimate_edge_bounds(partly, "heavy", "a", ..., n_boot = 0)$gamma
-  expect_equal(strength(formula = y ~ a * heavy + age), strength("y", "age"), tolerance = 1e-6)
+  rescaled <- strength(formula = y ~ scale(age) + (heavy == 0) * factor(a))
+  expect_equal(strength(formula = y ~ a * heavy + age), rescaled, tolerance = 1e-6)
 })
 
 test_that("an identified effect takes R's formulas for its regressions", {

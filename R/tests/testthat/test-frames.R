@@ -9,7 +9,8 @@ test_that("tibbles and data.tables give the same table, and unused columns never
   odd$scaled <- scale(odd$age)
   expect_identical(tidy(quick(odd, formula = y ~ a + site)), expected)
   expect_identical(tidy(quick(data.table::as.data.table(study), formula = y ~ a + site)), expected)
-  expect_equal(standardised(quick(odd, outcome = "y", covariates = "scaled")), by_glm(y ~ a + age))
+  scaled <- quick(odd, outcome = "y", covariates = "scaled", family = binomial)
+  expect_equal(standardised(scaled), by_glm(y ~ a + age))
   expect_refused(quick(odd, outcome = "y", covariates = "nested"), "Column 'nested'")
 })
 
@@ -26,23 +27,23 @@ test_that("NA is missing in every kind of column", {
     data <- study
     data$x <- column
     expect_refused(quick(data, outcome = "y", covariates = "x"), "'x' has 3")
-    fit <- quick(data, outcome = "y", covariates = "x", missing = "drop")
+    fit <- quick(data, outcome = "y", covariates = "x", family = binomial, missing = "drop")
     expect_equal(standardised(fit), by_glm(y ~ a + x, data[-(1:3), ]), tolerance = 1e-6)
   }
 })
 
 test_that("a factor's first level is the reference, and its second the event", {
   data <- data.frame(
-    a = factor(c("placebo", "drug")[small$a + 1], c("unused", "drug", "placebo")),
+    a = factor(c("aspirin", "drug")[small$a + 1], c("unused", "drug", "aspirin")),
     y = factor(c("alive", "dead")[small$y + 1])
   )
   table <- tidy(quick(data, outcome = "y"))
   expect_equal(table$estimate[table$term == "ratio"], 1 / 3)
   expect_identical(unique(table$reference), "drug")
   expect_equal(standardised(quick(data, outcome = "y", event = "alive")), c(0.25, 0.75))
-  data$b <- factor(rep(c("yes", "no"), c(16, 24)), c("yes", "no"))
+  data$b <- factor(rep(c("pill", "patch"), c(16, 24)), c("pill", "patch"))
   joint <- tidy(quick(data, treatment = c("a", "b"), outcome = "y"))
-  expect_identical(unique(joint$reference), "a=drug, b=yes")
+  expect_identical(unique(joint$reference), "a=drug, b=pill")
 })
 
 test_that("labelled columns show their labels and answer to their codes", {

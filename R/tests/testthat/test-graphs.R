@@ -46,7 +46,7 @@ test_that("dagitty checks the graph of an analysis when R is the host", {
   skip_if_not_installed("dagitty")
   graph <- "a [exposure]; y [outcome]; U [latent]
     {U age} -> a -> y; age -> y; U -> y [lower=1, upper=2]"
-  fit <- confounding_bounds(study, graph = graph, cross_check = TRUE, n_boot = 0)
+  fit <- confounding_bounds(study, graph = graph, cross_check = TRUE, family = binomial, n_boot = 0)
   expect_match(paste(format(fit), collapse = " "), "dagitty\\s+[0-9.]+\\s+agrees")
   expect_equal(standardised(fit), by_glm(y ~ a + age))
 })

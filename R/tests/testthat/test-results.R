@@ -73,7 +73,10 @@ test_that("results are arguments of other calls", {
 test_that("every picture is a ggplot that draws on a pdf device", {
   learned <- confounding_bounds(study, "a", "y", "age", learner = "linear", n_boot = 50)
   expect_identical(nrow(tidy(diagnostics(learned))), 2L)
-  dose <- confounding_bounds(study, "age", "y", levels = 3:6 * 10, bounds = 1.2, n_boot = 50)
+  dose <- confounding_bounds(
+    study, "age", "y",
+    family = binomial, levels = 3:6 * 10, bounds = 1.2, n_boot = 50
+  )
   households <- transform(study, house = rep(1:200, 3))
   pictures <- list(
     plot(fit), plot(fit, "sensitivity"), ggplot2::autoplot(fit, "contour", term = "difference"),
