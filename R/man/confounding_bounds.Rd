@@ -59,10 +59,10 @@ confounding_bounds(
 \verb{y ~ a * sex + splines::ns(age, 4)}, in place of \verb{outcome} and \verb{covariates}.}
 \item{levels}{The treatment's values to compare. A continuous treatment needs them. For a joint
 treatment, each is a vector in a list, or a row of a data frame.}
-\item{reference}{The level that the others are compared with. By default a factor's first level;
-otherwise the lowest value, or the one with a label such as "no", "control" or "placebo".}
-\item{event}{The outcome's value that counts as the event. By default, the second of a factor's two
-levels.}
+\item{reference}{The level that the others are compared with. By default the one with a label such
+as "no", "control" or "placebo"; otherwise the lowest number, or a factor's first level.}
+\item{event}{The outcome's value that counts as the event, or several. By default "yes", or the
+second of a factor's two levels.}
 \item{threshold}{Analyse the event that the outcome is above this value.}
 \item{outcome_range}{The least and the most that a measured outcome could be, which caps the sharp
 bounds.}

@@ -26,7 +26,7 @@ The columns of \verb{tidy}, then \verb{gamma}, and \verb{exposure_limit} if it w
 \dontshow{if (boundfit_available()) withAutoprint(\{ # examplesIf}
 fit <- confounding_bounds(
   simulate_antihistamine(),
-  treatment = "antihistamine", outcome = "asthma", covariates = "sex", n_boot = 200
+  treatment = "antihistamine", formula = asthma ~ antihistamine + sex, n_boot = 200
 )
 sensitivity(fit, c(1.5, 2))
 tipping_point(fit, term = "ratio")

@@ -16,7 +16,7 @@ head(simulate_antihistamine(100, hidden = TRUE))
 # sensitivity, tipping_point, benchmark ----
 fit <- confounding_bounds(
   simulate_antihistamine(),
-  treatment = "antihistamine", outcome = "asthma", covariates = "sex", n_boot = 200
+  treatment = "antihistamine", formula = asthma ~ antihistamine + sex, n_boot = 200
 )
 sensitivity(fit, c(1.5, 2))
 tipping_point(fit, term = "ratio")
