@@ -47,7 +47,9 @@ missing_rule <- function(given) {
 hold_frame <- function(data, held) {
   key <- length(held$frames) + 1
   held$frames[[key]] <- data
-  tagged("frame", list(key = key, names = names(data), rows = nrow(data)))
+  is_plain <- function(x) (is.numeric(x) || is.logical(x)) && !is.object(x) && is.null(dim(x))
+  numbers <- names(data)[vapply(data, is_plain, NA)]
+  tagged("frame", list(key = key, names = names(data), numbers = numbers, rows = nrow(data)))
 }
 
 hold_formula <- function(formula, held) {

@@ -118,6 +118,9 @@ class Reader:
                 return [fetch(item) for item in value]
             if not isinstance(value, Tagged):
                 return value
+            if arguments.get("weights") is not None and not fetched:
+                # Inverse propensities are told from sampling weights by the columns behind them.
+                wanted.update(value.fields["numbers"].tolist())
             fetched.append(RFrame.fetch(value, wanted, by_row_name))
             for vector in fetched[-1].vectors.values():
                 self.own_words.update(_RESPELLED.intersection(vector.levels))

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from boundfit.errors import InputError, listed
-from boundfit.estimation.columns import NO_WORDS, plain, read_column
+from boundfit.estimation.columns import plain, read_column
 from boundfit.rbridge.session import ask_r
 from boundfit.rbridge.wire import Tagged, Vector, frame_of, simple
 
 # These mark stacked imputations, and no call names them. read.csv puts an X before an underscore.
-_MARKER = re.compile(r"X?(\.imp|\.id|_mi_m|_mi_id|_Imputation_)", re.IGNORECASE)
-_NEVER_THE_EVENT = NO_WORDS | {"0", "censored"}
+_MARKER = re.compile(r"X?(\.imp|_mi_m|_mj|_?Imputation_)")
+_NEVER_THE_EVENT = re.compile(r"(\d+\W+)?(no?|no event|f|false|0|censored|unknown)")
 
 
 @dataclass
@@ -32,11 +32,10 @@ class RFrame:
         loosely = {_folded(name) for name in wanted if name not in names}
         positions = []
         for position, name in enumerate(names):
-            if name in wanted or _folded(name) in loosely:
-                positions.append(position)
-            elif marker := _MARKER.fullmatch(name):
-                positions.append(position)
+            if marker := _MARKER.fullmatch(name):
                 names[position] = marker[1]
+            if marker or name in wanted or _folded(name) in loosely:
+                positions.append(position)
         reply = ask_r(
             "columns",
             key=simple(stub.fields["key"]),
@@ -80,8 +79,9 @@ class RFrame:
         if vector is None or not (vector.kind == "factor" or vector.codes == [0, 1]):
             return None
         levels = list(dict.fromkeys(self._as_read(vector).values()))
-        others = _NEVER_THE_EVENT | {_folded(value) for value in censored}
-        return levels[1] if len(levels) == 2 and _folded(levels[1]) not in others else None
+        if len(levels) != 2 or _folded(levels[1]) in map(_folded, censored):
+            return None
+        return None if _NEVER_THE_EVENT.fullmatch(_folded(levels[1])) else levels[1]
 
     def default_censored(self, name: Any, events: Collection[Any]) -> Any:
         """The label of the code 0, which means censoring unless another label says that it does."""

@@ -15,12 +15,16 @@ _ADVICE = {
     "read_csv has decimal=, thousands=, na_values= and parse_dates=": (
         "read.csv has dec=, na.strings= and colClasses="
     ),
+    "read_csv has sep=": "read.csv has sep=",
+    "read_csv has skiprows=": "read.csv has skip=",
+    "censored=[]": "censored=character()",
     '.astype("category")': "factor()",
     "pandas.to_numeric": "as.numeric(as.character(x))",
     "Say which one is the event with event=.": (
         "Say which one is the event with event=. If they are haven's labels for a score, set any "
         "code that means missing to NA, and then use haven::zap_labels()."
     ),
+    "pandas.to_datetime": "as.Date()",
     "pandas.qcut": "cut()",
     "pandas.cut": "cut()",
     "ordered categorical": "ordered factor",
@@ -75,6 +79,11 @@ def in_r(text: str, own_words: Collection[str] = ()) -> str:
         text = re.sub(re.escape(python).replace(r"\ ", r"\s"), r, text)
     text = re.sub(
         r"df\.groupby\(\[(.*?), (.*?)\]\)\.ngroup\(\)", r"paste(df[[\1]], df[[\2]])", text
+    )
+    text = re.sub(
+        r"\[part for m, part in df\.groupby\((.*?)\) if int\(m\) > 0\]",
+        r"Filter(function(part) part[[\1]][1] != 0, split(df, df[[\1]]))",
+        text,
     )
     text = re.sub(r"(?<=the fit's benchmark)\(\)", "", text)
     text = re.sub(_TAKING_A_FIT, r"\1(fit)", text)

@@ -79,6 +79,8 @@ def test_the_columns_that_pythons_checks_need_are_fetched(received):
     data = received(f"read.csv(text = '{text}'), treatment = 'treated'")["data"]
     assert data.loc[0, [".imp", "_mi_m", "TREATED"]].tolist() == [1, 2, 3]
     assert data.isna().all(axis=1).tolist() == [False, False, True]
+    weighted = received("data.frame(w = 1:2, age = c(30, 40)), weights = 'w'")["data"]
+    assert weighted["age"].tolist() == [30, 40]
 
 
 @pytest.mark.parametrize("settings", [[{}], [{"x": 2.0}, {"x": 3.5}], [{"g": "q"}, {"a": 1}]])

@@ -12,6 +12,11 @@ from boundfit.rbridge.spelling import in_r, summary_in_r
         ("such as [(1, 2), (2, 3)]", "such as list(c(1, 2), c(2, 3))"),
         ("as in {'u': (0, 10)}.", "as in list('u' = c(0, 10))."),
         ("the fit's\nrows: tidy() has all", "the fit's\nrows: tidy(fit) has all"),
+        ("pass censored=[] if", "pass censored=character() if"),
+        (
+            "0: [part for m, part in df.groupby('.imp') if int(m) > 0].",
+            "0: Filter(function(part) part[['.imp']][1] != 0, split(df, df[['.imp']])).",
+        ),
         ("make it an ordered\ncategorical", "make it an ordered factor"),
     ],
 )
