@@ -102,7 +102,9 @@ def draw_study(seed: int, dose: bool = False, follow_up: bool = False) -> Study:
         people["a"] = 5 + chosen + rng.normal(0, 1.5, len(people))
     family = "count" if follow_up else rng.choice(["binary", "binary", "gamma", "count", "normal"])
     base = logit(rng.uniform(0.08, 0.4))
-    people["log_time"] = follow_up * (rng.normal(0, 0.5, len(people)) + 0.2 * terms[:, -1].clip(-3, 3))
+    people["log_time"] = follow_up * (
+        rng.normal(0, 0.5, len(people)) + 0.2 * terms[:, -1].clip(-3, 3)
+    )
 
     def mean(treatment: np.ndarray | float) -> np.ndarray:
         amount = np.tanh((treatment - 5) / 3) * 1.5 if dose else treatment

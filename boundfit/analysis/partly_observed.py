@@ -29,6 +29,7 @@ from boundfit.estimation.strength.wording import statements
 from boundfit.estimation.study import Request, Study, read_formula
 from boundfit.estimation.tally import Standardised
 from boundfit.results.edge_bounds import EstimatedBounds, EveryPair, Row
+from boundfit.results.withholding import FEWEST_PEOPLE
 
 Names = Hashable | Sequence[Hashable]
 
@@ -251,6 +252,10 @@ def _two_phase(
         raise NotEstimableError(f"none of them is in the target{population.describe(group)}")
     arm = np.where(measured.known, measured.arm, -1)
     check_events(measured.rows, measured.outcome, measured.treatment, measured.y, arm)
+    cells = (population.group * len(measured.treatment.levels) + arm)[arm >= 0]
+    people = np.bincount(cells, measured.rows.sampling.frequency[arm >= 0])
+    if ((people > 0) & (people < FEWEST_PEOPLE)).any():
+        raise NotEstimableError(f"fewer than {FEWEST_PEOPLE} of them are in one arm or subgroup")
     if stated:
         measured = replace(measured, formula=extended(measured.formula, strength.features))
         fit = standardise_regression(measured, family, inference)

@@ -25,7 +25,7 @@ class Cells(NamedTuple):
 
     study: Array
     averaged: Array
-    count: int
+    size: int
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def stratified(study: Study) -> Study | None:
     treatment, sampling = study.treatment, study.rows.sampling
     if any(treatment.continuous) or (cells := find_cells(study)) is None:
         return None
-    columns = cells.count * math.prod(study.rows.frame[name].nunique() for name in treatment.names)
+    columns = cells.size * math.prod(study.rows.frame[name].nunique() for name in treatment.names)
     if columns > 2 * _MOST_CELLS or columns * len(study.y) > _MOST_VALUES:
         return None
     needed = cells.averaged[study.population.member]
@@ -64,7 +64,7 @@ def stratified(study: Study) -> Study | None:
         cell, units = cells.study[took], sampling.frequency[took]
         if sampling.cluster is not None:
             cell, units = np.unique([cell, sampling.cluster[took]], axis=1)[0], None
-        if np.bincount(cell, units, cells.count)[needed].min() < 2:
+        if np.bincount(cell, units, cells.size)[needed].min() < 2:
             return None
     names = (*treatment.names, *study.covariates)
     terms = terms_from_columns(study.outcome.name, [names], names)

@@ -25,11 +25,11 @@ _WITHHELD_DOUBT = "The model failed its check in a subgroup or level that is wit
 
 
 def shareable(result: EffectBounds) -> EffectBounds:
-    """The result itself if it has no small cell; else one with no rows and fewer comparisons."""
-    about = result.description
+    """The result with its doubts settled; if it has a small cell, with fewer comparisons."""
+    about = replace(result.description, doubts=result.doubts)
     small = np.array(about.sizes) < FEWEST_PEOPLE
     if not small.any():
-        return result
+        return replace(result, description=about)
     groups, levels = _largest_table(small, about.reference)
     if not groups:
         raise NotEstimableError(

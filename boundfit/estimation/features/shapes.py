@@ -118,8 +118,8 @@ class Variable:
         self.people, self.count = np.bincount(self.codes, people), len(self.values)
         self.numeric = not (labelled or is_labels(column)) and self.count > 2
         if self.numeric:
-            numbers, self.ranks = np.asarray(self.values, float), np.cumsum(self.people)
-            self.ranks /= self.ranks[-1]
+            numbers = np.asarray(self.values, float)
+            self.ranks = np.cumsum(self.people) / self.people.sum()
             knots = numbers[np.searchsorted(self.ranks, QUANTILES - 1e-12)]
             self.numeric = knots[0] < knots[-1]
         if not self.numeric:
@@ -128,8 +128,8 @@ class Variable:
         self.blend = blend_with_ranks(knots)
         self.ends = knots[[0, -1]], np.array([-1.0, 1.0])
         self.skewed = knots[-1] - knots[8] > 3 * (knots[8] - knots[0])
-        scale = self.blend if self.skewed else self.ends
-        self.plain = Shape(self.name, "plain", partial(_polynomials, *scale, 1))
+        places, images = self.blend if self.skewed else self.ends
+        self.plain = Shape(self.name, "plain", partial(_polynomials, places, images, 1))
 
     def curve(self, degree: int) -> Shape:
         degree = min(degree, len(self.blend[0]) - 1)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from boundfit.arrays import Array
+from boundfit.estimation.censoring import CensoringWeights
 from boundfit.estimation.learning.folds import Order, Split
 from boundfit.estimation.learning.sample import Learner, Model, Sample
 from boundfit.estimation.learning.transport import Target
@@ -85,7 +86,7 @@ class CrossFit:
     inference: Inference
 
     @classmethod
-    def of(cls, study: Study, censoring: Array | None = None, **choices: Any) -> "CrossFit":
+    def of(cls, study: Study, censoring: CensoringWeights | None, **choices: Any) -> "CrossFit":
         """`choices` are the order, the target, the splits, the learners and the inference."""
         weight = study.rows.sampling.weight
         return cls(
@@ -94,7 +95,7 @@ class CrossFit:
             y=study.y,
             arm=study.arm,
             weight=weight / weight.max(),
-            censoring=np.ones(len(study.y)) if censoring is None else censoring,
+            censoring=np.ones(len(study.y)) if censoring is None else censoring.at_estimate,
             outcome_range=study.outcome.range,
             labels=study.treatment.labels,
             most_people=max(MOST_PEOPLE, len(study.rows.kept)),

@@ -28,10 +28,14 @@ _GAP_ROWS = 2000
 
 
 class Gap(NamedTuple):
-    """A true gap: what is wrong, and which of the target's rows lie in it."""
+    """A true gap: what is wrong, and which of the target's rows lie in it.
+
+    `ends` gives a range's ends. They are people's own values, so only an error quotes them.
+    """
 
     sentence: str
     rows: Array
+    ends: str = ""
 
 
 def count_units(study: Study, chosen: Array) -> float:
@@ -61,44 +65,44 @@ def covariate_gaps(study: Study) -> Iterator[Gap]:
             lacking = ~np.isin(cells.averaged, cells.study[took])
             rows = cells.averaged == np.bincount(cells.averaged, share * lacking).argmax()
             values = (f"{n} = {plain(averaged[n].iloc[rows.argmax()])}" for n in study.covariates)
-            found.append((" and ".join(values), rows & lacking, _LABEL_GAP))
-        for phrase, rows, allowed in found:
-            if share @ rows > max(allowed, least):
+            found.append(Gap(" and ".join(values), rows & lacking))
+        for phrase, rows, ends in found:
+            if share @ rows > max(_LABEL_GAP, least):
                 nobody = f"nobody with {study.treatment.describe(level)} does"
-                yield Gap(f"{share @ rows:.0%} of the target has {phrase}, and {nobody}", rows)
+                yield Gap(
+                    f"{share @ rows:.0%} of the target has {phrase}, and {nobody}", rows, ends
+                )
 
 
 def _gaps(
     column: pd.Series, averaged: pd.Series, took: Array, frequency: Array, others: Array
-) -> Iterator[tuple[str, Array, float]]:
-    """Values that the arm lacks: a phrase, the target's rows there, and the share allowed."""
+) -> Iterator[Gap]:
+    """Values that the arm lacks: each with a phrase in place of its sentence."""
     name = column.name
     if is_labels(column):
         labels, codes = column.cat.categories, averaged.cat.codes.to_numpy()
         shares = np.bincount(codes, others, len(labels))
         shares[column.cat.codes.to_numpy()[took]] = 0
         for code in np.argsort(-shares)[: np.sum(shares > _LABEL_GAP)]:
-            yield f"{name} = {plain(labels[code])}", codes == code, _LABEL_GAP
+            yield Gap(f"{name} = {plain(labels[code])}", codes == code)
         return
     seen, wanted = column.to_numpy(dtype=float)[took], averaged.to_numpy(dtype=float)
     low, high = seen.min(), seen.max()
     if low == high:
-        yield f"{name} other than {plain(column[took].iloc[0])}", wanted != low, _LABEL_GAP
+        yield Gap(f"{name} other than {plain(column[took].iloc[0])}", wanted != low)
         return
-    for sign, words, rows in (
-        (1, f"below {low:g}", wanted < low),
-        (-1, f"above {high:g}", wanted > high),
-    ):
+    for sign, word, end in (1, "low", f"below {low:g}"), (-1, "high", f"above {high:g}"):
+        rows = wanted < low if sign > 0 else wanted > high
         sides = sign * seen, frequency[took], sign * wanted, others
         if others @ rows > _RANGE_GAP and stops_short(*sides) and stops_short(*sides, ranked=False):
-            yield f"{name} {words}", rows, _RANGE_GAP
+            yield Gap(f"a {word} {name}", rows, f" ({name} {end})")
     # An outside frame may rightly hold a few round values that nobody has exactly.
     if len(wanted) == len(took) and np.array_equal(wanted[took], seen):
         low, high = _widest_gap(seen, wanted)
         rows, middle = (low < wanted) & (wanted < high), (low + high) / 2
         sides = np.abs(seen - middle), frequency[took], np.abs(wanted - middle), others
         if others @ rows > _RANGE_GAP and stops_short(*sides):
-            yield f"{name} between {low:g} and {high:g}", rows, _RANGE_GAP
+            yield Gap(f"a middling {name}", rows, f" ({name} between {low:g} and {high:g})")
 
 
 def _widest_gap(seen: Array, wanted: Array) -> tuple[float, float]:

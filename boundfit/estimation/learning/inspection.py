@@ -46,7 +46,7 @@ def require_overlap(study: Study) -> None:
 def inspect_regression(study: Study, family: Any, stated: bool) -> Diagnostics:
     """Its overlap and losses; and for a `stated` model, whatever it lacks."""
     model, overlap = OutcomeModel.fitted(study, family), _overlap(study)
-    doubts = []
+    doubts: list[str] = []
     if stated:
         population, odds = study.population, None
         if population.outside is None and not any(study.treatment.continuous):
@@ -61,6 +61,6 @@ def inspect_regression(study: Study, family: Any, stated: bool) -> Diagnostics:
     fitted = study.y.copy()
     fitted[model.fit.active] = model.mean(model.fit.eta)
     outcome = np.broadcast_to(fitted[:, None], (len(fitted), len(overlap.weightings)))
-    job = one_fit(overlap.study, model.censoring and model.censoring.at_estimate)
+    job = one_fit(overlap.study, model.censoring)
     pieces = replace(overlap.pieces, outcome=outcome)
     return diagnose(overlap.study, job, pieces, overlap.weightings, tuple(doubts))[0]

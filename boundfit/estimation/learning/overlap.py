@@ -5,11 +5,13 @@ vanishes wherever an arm does, so the effect in it is estimable whatever the gap
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from boundfit.arrays import Array
 from boundfit.errors import NotEstimableError
+from boundfit.estimation.censoring import CensoringWeights
 from boundfit.estimation.learning.builtin import Named
 from boundfit.estimation.learning.crossfit import CrossFit
 from boundfit.estimation.learning.folds import Order, Split
@@ -68,18 +70,25 @@ def with_arms(study: Study) -> Study:
     return replace(banded, population=replace(study.population, arm=arm))
 
 
-def one_fit(study: Study, censoring: Array | None = None, **choices: object) -> CrossFit:
+def one_fit(study: Study, censoring: CensoringWeights | None = None, **choices: Any) -> CrossFit:
     """The job that fits the additive models once, to everybody."""
-    usual = {"target": None, "outcome_learner": None, "propensity_learner": Named("additive")}
-    usual |= {"order": Order.by_content(study), "splits": [Split.whole(study)], "pooled": True}
-    return CrossFit.of(study, censoring, **usual | {"inference": FIXED} | choices)
+    usual: dict[str, Any] = {
+        "order": Order.by_content(study),
+        "target": None,
+        "splits": [Split.whole(study)],
+        "outcome_learner": None,
+        "propensity_learner": Named("additive"),
+        "pooled": True,
+        "inference": FIXED,
+    }
+    return CrossFit.of(study, censoring, **usual | choices)
 
 
 def propensities(study: Study) -> Array:
     """π_a(c), as (rows, levels + 1). The last column is for any level that is not compared."""
     if (cells := find_cells(study)) is None:
         return one_fit(study).predictions()[0].propensity
-    totals = np.zeros((cells.count, len(study.treatment.levels) + 1))
+    totals = np.zeros((cells.size, len(study.treatment.levels) + 1))
     np.add.at(totals, (cells.study, study.arm), study.rows.sampling.row_weights)
     return totals[cells.study] / totals.sum(axis=1)[cells.study, None]
 

@@ -81,7 +81,7 @@ def refuse_gap(study: Study, gap: Gap | None) -> None:
             "Use"
         )
     raise NotEstimableError(
-        f"The effect is not estimable (positivity fails): {gap.sentence}. {way_out}."
+        f"The effect is not estimable (positivity fails): {gap.sentence}{gap.ends}. {way_out}."
     )
 
 
