@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from boundfit.bounds.effects import Comparison
 from boundfit.errors import BoundfitError, InputError, listed
-from boundfit.estimation.population import beyond_range
+from boundfit.estimation.codes import code_notes
+from boundfit.estimation.population import beyond_range, subgroups
 from boundfit.estimation.resampling import Inference
 from boundfit.estimation.study import Request, Study, read_study
 from boundfit.estimation.tally import Standardised
@@ -34,12 +37,15 @@ def read_studies(data: Any, request: Request) -> list[Study]:
         except BoundfitError as error:
             if len(frames) == 1:
                 raise
-            raise type(error)(f"In imputed frame {number}: {error}") from None
+            original = " If it is the data before imputation, leave it out of the list instead."
+            advice = original if "missing" in str(error) else ""
+            raise type(error)(f"In imputed frame {number}: {error}{advice}") from None
         for what, value in _shared_facts(studies[-1]).items():
             if value != _shared_facts(studies[0])[what]:
                 raise InputError(
                     f"Imputed frames 1 and {number} differ in {what}. A list must hold completed "
-                    "copies of one data set, with each imputed value rounded to a possible one."
+                    "copies of one data set, without the incomplete original, and with each "
+                    "imputed value rounded to a possible one."
                 )
     if clash := RESERVED_COLUMNS.intersection(studies[0].population.by):
         raise InputError(f"by={listed(clash)} is also a column of the result. Rename it.")
@@ -49,6 +55,7 @@ def read_studies(data: Any, request: Request) -> list[Study]:
 def _shared_facts(study: Study) -> dict[str, Any]:
     return {
         "their number of rows": study.rows.n_given,
+        "their missing values": study.rows.missing,
         "the outcome's values": (study.outcome.range, study.outcome.event),
         "the treatment's levels": study.treatment,
         "their subgroups": study.population.groups,
@@ -114,21 +121,36 @@ def describe(
         conf_level=inference.conf_level,
         seed=inference.seed,
         notes=tuple(dict.fromkeys(all_notes)),
+        sizes=tuple(map(tuple, np.min([_sizes(each) for each in studies], axis=0).tolist())),
     )
 
 
+def _sizes(study: Study) -> list[list[int]]:
+    if any(study.treatment.continuous):
+        return []
+    groups, group = subgroups(study.rows.frame, study.population.by)
+    counted, sizes = (
+        study.known & (study.arm >= 0),
+        np.zeros((len(groups), len(study.treatment.levels))),
+    )
+    np.add.at(sizes, (group[counted], study.arm[counted]), study.rows.sampling.frequency[counted])
+    return [sizes[groups.index(values)].astype(int).tolist() for values in study.population.groups]
+
+
 def _study_notes(study: Study) -> list[str]:
-    notes = []
+    notes = code_notes(study.rows.frame)
     if not study.known.all():
         censored = int(study.rows.sampling.frequency @ ~study.known)
         notes.append(
             f"{censored:,} people were censored early. The others are weighted to stand for them, "
             "by a proportional-hazards model of censoring in each arm."
         )
-        if study.rows.frame[study.outcome.name].nunique() > 2:
-            notes.append(
-                "Every other way that follow-up ended, even a competing event, is censoring."
-            )
+    if study.follow_up and study.follow_up.competing:
+        notes.append(
+            f"The risks are cumulative incidences, with {study.outcome.name} = "
+            f"{listed(study.follow_up.competing)} as a competing event. If that is only the end of "
+            "follow-up, name it in censored=."
+        )
     if (outside := study.population.outside) is not None:
         weighted = [
             name for role, name in outside.design_names.items() if role in ("weights", "frequency")

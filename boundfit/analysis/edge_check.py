@@ -1,6 +1,6 @@
 """Check the bounds on a graph's edges against data."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +8,15 @@ import pandas as pd
 
 from boundfit.arguments import one_of
 from boundfit.errors import GraphError, InputError, did_you_mean, listed
-from boundfit.estimation.columns import column_or_values, find_column, read_column, require_frame
+from boundfit.estimation.codes import refuse_coded_answers
+from boundfit.estimation.columns import (
+    column_or_values,
+    find_column,
+    read_column,
+    require_frame,
+    without_unknown,
+)
+from boundfit.estimation.layout import misreading, with_headers
 from boundfit.estimation.resampling import Inference
 from boundfit.estimation.rows import read_rows
 from boundfit.estimation.strength.tail_ratios import TailRisks, tail_risks
@@ -86,8 +94,8 @@ def check_edge_bounds(
         raise GraphError(
             "The graph has no bounded edge to check. Bound one, as in A -> Y [lower=1, upper=2]."
         )
-    columns = {str(name): name for name in data.columns}
-    found = {edge: _evidence(data, columns, graph, edge, design, missing) for edge in graph.bounds}
+    data = with_headers(data, graph.measured)
+    found = {edge: _evidence(data, graph, edge, design, missing) for edge in graph.bounds}
     checked = [edge for edge, evidence in found.items() if not isinstance(evidence, str)]
     tail = (1 - conf_level) / max(sum(len(graph.bounds[edge].stated()) for edge in checked), 1)
     findings = (_findings(graph, edge, evidence, tail) for edge, evidence in found.items())
@@ -96,7 +104,6 @@ def check_edge_bounds(
 
 def _evidence(
     data: pd.DataFrame,
-    columns: Mapping[str, Hashable],
     graph: Graph,
     edge: Pair,
     design: Mapping[str, Any],
@@ -111,14 +118,19 @@ def _evidence(
         return f"{latent[0]}{which} is latent"
     if reason := hidden_influence(graph, effect):
         return reason
-    if absent := [node for node in nodes if node not in columns]:
+    if absent := [node for node in nodes if node not in data.columns]:
+        hint = (
+            f"{did_you_mean(absent[0], data.columns)} Rename the column, or mark the node [latent]."
+        )
         raise InputError(
             f"Checking {cause} -> {effect} needs {listed(absent)}, which the data has no column "
-            f"for.{did_you_mean(absent[0], columns)} Rename the column, or mark the node [latent]."
+            f"for.{misreading(data, absent[0]) or hint}"
         )
-    read = [read_column(find_column(data, columns[node], "node")).rename(node) for node in nodes]
-    rows = read_rows(data, read, missing=missing, **design)
+    read = [read_column(find_column(data, node, "node")) for node in nodes]
+    read[:2] = (without_unknown(column, [], missing) for column in read[:2])
+    rows = read_rows(data, read, missing=missing, outcome=effect, **design)
     for node in edge:
+        refuse_coded_answers(rows.frame[node], "make the column an ordered categorical")
         if rows.frame[node].nunique() < 2:
             return f"{node} takes only one value"
         if natural_order(rows.frame[node]) is None:

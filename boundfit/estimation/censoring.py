@@ -4,22 +4,17 @@ Censoring has proportional hazards in the outcome model's terms, with its own ba
 coefficients in each arm. It is refitted under each replicate's weights.
 """
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
-from boundfit.arguments import real_number
 from boundfit.arrays import Array
-from boundfit.errors import ConvergenceError, InputError, NotEstimableError
+from boundfit.errors import ConvergenceError, NotEstimableError
 from boundfit.estimation.basis import orthonormal_basis
-from boundfit.estimation.columns import is_labels, plain
+from boundfit.estimation.columns import is_labels
+from boundfit.estimation.follow_up import FollowUp
 from boundfit.estimation.quasi_newton import maximise
-from boundfit.estimation.rows import Rows
 from boundfit.estimation.sampling import Sampling
 from boundfit.estimation.tally import summing_matrix
-from boundfit.estimation.variables import Outcome
 
 # A unit-variance normal prior on each standardised coefficient keeps the model finite when few are
 # censored, and fades as their number grows.
@@ -27,44 +22,6 @@ _PRIOR_PRECISION = 1.0
 # No more than this share of people may have less than this chance of reaching the horizon.
 _MOST_LOST, _LEAST_PROBABILITY = 0.02, 0.01
 _MOST_STEPS = 300
-
-
-@dataclass(frozen=True)
-class FollowUp:
-    """One value for each row. A row is `known` unless it was censored before the horizon."""
-
-    horizon: float
-    time: Array
-    event_by_horizon: Array
-    known: Array
-
-
-def read_follow_up(rows: Rows, outcome: Outcome, y: Array, horizon: Any) -> FollowUp | None:
-    time = rows.extras.get("time")
-    if time is None and horizon is None:
-        return None
-    if time is None or horizon is None:
-        raise InputError(
-            "time= and horizon= go together: the column of follow-up times, and the time by which "
-            "to give the risk."
-        )
-    if outcome.kind != "binary" or outcome.threshold is not None:
-        raise InputError(
-            f"With time=, the outcome {outcome.name!r} must say whether follow-up ended in the "
-            "event. Name that value with event=, and leave out threshold= and outcome_range=."
-        )
-    if "offset" in rows.extras:
-        raise InputError("time= and offset= cannot be used together: a risk has no time offset.")
-    horizon, name = real_number(horizon, "horizon", 0), rows.design_names["time"]
-    if time.min() < 0:
-        raise InputError(f"time {name!r} cannot be negative, but holds {time.min():g}.")
-    if horizon > time.max():
-        raise NotEstimableError(
-            f"The risk by {horizon:g} is not estimable: the longest follow-up in {name!r} is "
-            f"{time.max():g}. Choose an earlier horizon, in the same units."
-        )
-    happened = (y == 1) & (time <= horizon)
-    return FollowUp(plain(horizon), time, happened.astype(float), happened | (time >= horizon))
 
 
 class CensoringWeights:
@@ -126,7 +83,8 @@ class _Hazards:
 
     A person at risk escapes censoring at time k with probability exp(−λ_k risk). This is exact
     when many times tie, as at yearly visits, and tends to Cox's model when none do. At a tied time
-    events come first, so that without covariates the weighted risk is Kaplan and Meier's.
+    events come first, so that without covariates the weighted risk is Kaplan and Meier's,
+    or with competing events Aalen and Johansen's.
     """
 
     def __init__(self, follow_up: FollowUp, design: Array, rows: Array, sampling: Sampling) -> None:

@@ -5,8 +5,7 @@ category. The caller's data is never changed.
 """
 
 import re
-import unicodedata
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
@@ -19,13 +18,25 @@ from pandas.api import types
 from boundfit.arguments import one_of
 from boundfit.arrays import Array
 from boundfit.errors import InputError, did_you_mean, listed
+from boundfit.estimation.dates import DAY, days_since_1970, read_text_dates
+from boundfit.estimation.labels import (
+    MISSING_WORDS,
+    NO_WORDS,
+    YES_WORDS,
+    folded,
+    tidied,
+    unknown_labels,
+)
+from boundfit.estimation.layout import (
+    matching_headers,
+    misreading,
+    refuse_misread_table,
+    without_arrow,
+)
 
 GIVEN_VALUES = "(as given)"
-YES_WORDS = frozenset({"yes", "y", "true", "t"})
-NO_WORDS = frozenset({"no", "n", "false", "f"})
-_MISSING_WORDS = frozenset(
-    {".", "-", "--", "?", "na", "n/a", "n.a.", "nan", "null", "#n/a", "<na>"}
-)
+# What read_sas makes of a zero in a transport file.
+_SAS_ZERO = 16.0**-65
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf)", re.IGNORECASE | re.ASCII)
 _LOCAL_NUMBER = re.compile(r"[+−-]?\d+([,.'\s]\d+)+|−\d+")
 _NUMBER_WITH_UNIT = re.compile(r"[^\w]{0,3}\d[\d.,'\s/:-]*\D{0,8}")
@@ -41,20 +52,24 @@ def require_frame(data: Any, name: str = "data") -> pd.DataFrame:
         )
     if len(data) == 0:
         raise InputError(f"{name} has no rows.")
+    if name == "data":
+        refuse_misread_table(data)
     return data
 
 
 def find_column(data: pd.DataFrame, name: Any, role: str) -> pd.Series:
-    """The one column with this name; `role` says what it was wanted for."""
+    """The one column with this name, up to case and spaces; `role` says what it is for."""
     if not isinstance(name, Hashable):
         raise InputError(f"{role} must be the name of a column, not a {type(name).__name__}.")
-    matches = [position for position, column in enumerate(data.columns) if column == name]
+    matches = matching_headers(data.columns, name)
     if not matches:
-        hint = did_you_mean(name, data.columns) or f" The columns are {listed(data.columns)}."
+        hint = misreading(data, name) or did_you_mean(name, data.columns)
+        hint = hint or f" The columns are {listed(data.columns)}."
         raise InputError(f"{role} {name!r} is not a column of the data.{hint}")
     if len(matches) > 1:
         raise InputError(f"The data has {len(matches)} columns named {name!r}. Rename or drop one.")
-    return data.iloc[:, matches[0]]
+    column = data.iloc[:, list(data.columns).index(matches[0])]
+    return column if column.name == name else column.rename(name)
 
 
 def column_or_values(data: pd.DataFrame, given: Any, role: str) -> pd.Series:
@@ -74,15 +89,19 @@ def column_or_values(data: pd.DataFrame, given: Any, role: str) -> pd.Series:
 def read_column(column: pd.Series) -> pd.Series:
     """Numbers or labels, on a fresh index. Infinite and blank values become missing."""
     values: Any
+    column = without_arrow(column)
     if types.is_bool_dtype(column.dtype) and not is_labels(column) and not column.hasnans:
         values = column.to_numpy(dtype=bool, copy=True)
     elif types.is_datetime64_any_dtype(column.dtype):
-        values = ((column - pd.Timestamp(0, tz=column.dt.tz)) / pd.Timedelta(days=1)).to_numpy()
-    elif types.is_timedelta64_dtype(column.dtype):
-        values = (column / pd.Timedelta(days=1)).to_numpy()
+        values = days_since_1970(column)
+    elif isinstance(column.dtype, pd.PeriodDtype):
+        values = days_since_1970(column.dt.start_time)
+    elif is_duration(column):
+        values = (pd.to_timedelta(column) / DAY).to_numpy()
     elif column.dtype.kind in "iuf":
         values = column.to_numpy(dtype=float, na_value=np.nan, copy=True)
         values[np.isinf(values)] = np.nan
+        values[values == _SAS_ZERO] = 0
     else:
         values = _read_objects(column)
     return pd.Series(values, name=column.name, copy=False)
@@ -100,8 +119,39 @@ def read_numbers(column: pd.Series, role: str) -> pd.Series:
 
 def read_identifiers(column: pd.Series) -> pd.Series:
     """Labels that only tell groups apart, so that digits in them are not numbers."""
+    column = without_arrow(column)
     codes, distinct = _factorise(column)
     return pd.Series(_as_labels(codes, distinct, column), name=column.name)
+
+
+def without_unknown(column: pd.Series, named: Sequence[Any], missing: Any) -> pd.Series:
+    """A read outcome or treatment, with labels such as "unknown" missing unless they are `named`.
+
+    In a covariate such a label is a level like any other.
+    """
+    unknown = unknown_labels(levels_of(column)) if is_labels(column) else []
+    unknown = [label for label in unknown if folded(label) not in map(folded, named)]
+    if unknown and one_of(missing, "missing", ("raise", "drop")) == "raise":
+        raise InputError(
+            f"{column.name!r} is {listed(unknown)} in {column.isin(unknown).sum():,} rows, which "
+            'is a missing value. Impute them, or pass missing="drop" to leave them out. If it is '
+            "a real category, rename it."
+        )
+    return column.cat.remove_categories(unknown) if unknown else column
+
+
+def is_duration(column: pd.Series) -> bool:
+    objects = column.dtype == object
+    return column.dtype.kind == "m" or (objects and types.infer_dtype(column) == "timedelta")
+
+
+def rounding_step(values: Array) -> float:
+    """1, 0.1, 0.01 and so on, if the values were rounded to that; otherwise 0."""
+    for decimals in range(7):
+        parts = (values[:100], values)
+        if all(np.allclose(part, part.round(decimals), 2e-7, 0) for part in parts):
+            return 10.0**-decimals
+    return 0.0
 
 
 def is_labels(column: pd.Series) -> bool:
@@ -148,6 +198,9 @@ def complete_rows(columns: Mapping[Any, pd.Series], missing: Any) -> Completenes
             if complete.any()
             else "No row is complete: impute them, or leave out the emptiest column."
         )
+        labelled = [c.name for c in columns.values() if is_labels(c) and str(c.name) in counts]
+        if labelled:
+            way_out = f'If a blank in {listed(labelled)} means "none", write that in. ' + way_out
         raise InputError(f"Some values are missing or infinite: {by_column}. {way_out}")
     return Completeness(complete, counts)
 
@@ -174,11 +227,7 @@ def _factorise(column: pd.Series) -> tuple[Array, list[Any]]:
             f"Column {column.name!r} holds lists or other containers. Give each row one value."
         ) from None
     values = [plain(value) for value in distinct]
-    return codes, [_tidied(value) if isinstance(value, str) else value for value in values]
-
-
-def _tidied(text: str) -> str | None:
-    return unicodedata.normalize("NFC", text).strip() or None
+    return codes, [tidied(value) or None if isinstance(value, str) else value for value in values]
 
 
 def _read_objects(column: pd.Series) -> Any:
@@ -187,7 +236,9 @@ def _read_objects(column: pd.Series) -> Any:
     if any(isinstance(value, complex | bytes) for value in present):
         raise InputError(f"Column {column.name!r} holds neither real numbers nor text. Convert it.")
     if not is_labels(column) and types.infer_dtype(present) in ("date", "datetime"):
-        return read_column(pd.to_datetime(column, utc=True)).to_numpy()
+        return np.append(days_since_1970(distinct), np.nan)[codes]
+    if not is_labels(column) and (days := read_text_dates(distinct, column.name)) is not None:
+        return np.append(days, np.nan)[codes]
     if _holds_numbers(present, column):
         numbers = np.array([np.nan if value is None else float(value) for value in distinct])
         return np.append(np.where(np.isinf(numbers), np.nan, numbers), np.nan)[codes]
@@ -211,7 +262,7 @@ def _holds_numbers(values: list[Any], column: pd.Series) -> bool:
                 'Convert it with pandas.to_numeric, or with .astype("category") for codes.'
             )
         return True
-    markers = [text for text in unread if text.casefold() in _MISSING_WORDS]
+    markers = [text for text in unread if text.casefold() in MISSING_WORDS]
     signs = {"-", "+"} <= set(unread)
     numeric = len(values) - len(unread)
     if markers and not signs and (not declared or numeric > _FEW_LABELS):
@@ -238,13 +289,14 @@ def _as_labels(codes: Array, distinct: list[Any], column: pd.Series) -> pd.Categ
     textual = not all(isinstance(value, Real | None) for value in distinct)
     for value in distinct:
         label = str(value) if textual and value is not None else value
-        key = label.casefold() if isinstance(label, str) else label
+        key = label.casefold().removesuffix(".") if isinstance(label, str) else label
         first = spelling.setdefault(key, label)
         # Case can carry meaning, as in the genotypes "Aa" and "aa", so only yes and no are merged.
         if first != label and key not in YES_WORDS | NO_WORDS:
             raise InputError(
                 f"Column {column.name!r} has the labels {first!r} and {label!r}, which differ only "
-                "by case. Spell them alike if they are one level, or rename one if they are two."
+                "by case or a full stop. Spell them alike if they are one level, or rename one if "
+                "they are two."
             )
         labels.append(first)
     levels = [label for label in spelling.values() if label is not None]

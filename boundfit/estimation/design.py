@@ -5,7 +5,6 @@ R's own `model.matrix`, can bring its own.
 """
 
 import ast
-import warnings
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,10 +17,13 @@ from boundfit.arrays import Array
 from boundfit.errors import BoundfitError, InputError, listed
 from boundfit.estimation.columns import is_labels, levels_of, plain
 from boundfit.estimation.formula import FUNCTIONS, Terms
+from boundfit.estimation.literals import has_text, respelled
 from boundfit.estimation.rows import Rows
 
 MAX_COLUMNS = 2_000
 MAX_VALUES = 10**9
+# A fit holds at least this many copies of its matrix at once.
+_COPIES = 3
 # Splines place their knots among at most this many people.
 _MOST_FOR_KNOTS = 2_000_000
 _ROW_WISE_CALLS = {"C", "I", "log", "exp", "sqrt", "offset", "abs", "Treatment"}
@@ -121,6 +123,18 @@ def check_size(rows: int, columns: int) -> None:
             f"{MAX_COLUMNS:,} columns and {MAX_VALUES:,} values. Merge rare levels, or use fewer "
             "interactions."
         )
+    try:
+        # Memory that is never written costs nothing, but is refused if it could not be had.
+        np.empty((_COPIES, rows, columns))
+    except MemoryError:
+        raise _too_little_memory(f"{columns:,} columns for {rows:,} distinct rows") from None
+
+
+def _too_little_memory(size: str) -> InputError:
+    return InputError(
+        f"There is too little memory for a model with {size}. Merge rare levels, use fewer "
+        "interactions, or use a machine with more."
+    )
 
 
 @dataclass(frozen=True)
@@ -144,12 +158,14 @@ class PatsyFormula(Terms):
     @contextmanager
     def _own_errors(self) -> Iterator[None]:
         try:
-            with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            with np.errstate(all="ignore"):
                 yield
         except BoundfitError:
             raise
         # A formula is the user's own code, so it can raise anything.
         except Exception as error:
+            if isinstance(error.__cause__ or error, MemoryError):
+                raise _too_little_memory(f"the terms {self.text!r}") from None
             reason = self.readable(str(getattr(error, "message", error)))
             if "outside the outermost knots" in reason:
                 raise InputError(
@@ -191,13 +207,15 @@ class _Encoder:
                     f"{name!r} has {len(levels):,} levels; the limit is {MAX_COLUMNS:,}. Merge "
                     "rare levels, or pass it as cluster= if it identifies groups."
                 )
+        self.ordered = {n for n, c in rows.frame.items() if is_labels(c) and c.cat.ordered}
         training = rows.frame
         if any(_calls(code) & _FROZEN_CALLS for code in codes):
             # Knots and centres belong to people, so a merged row counts as often as it occurred.
             share = min(1, _MOST_FOR_KNOTS / max(rows.people, 1))
             repeats = np.ceil(rows.sampling.frequency * share).astype(int)
             training = training.iloc[np.repeat(np.arange(len(training)), repeats)]
-        terms = [patsy.Term([patsy.EvalFactor(code) for code in term]) for term in formula.terms]
+        factors = {code: patsy.EvalFactor(respelled(code, self._column)) for code in codes}
+        terms = [patsy.Term([factors[code] for code in term]) for term in formula.terms]
         is_offset = list(map(_is_offset, formula.terms))
         self.missing = patsy.NAAction(NA_types=[])
         namespace = self._namespace(training)
@@ -209,6 +227,7 @@ class _Encoder:
         )
         check_size(len(rows.frame), len(self.design.column_names))
         self._refuse_terms_that_look_across_rows()
+        self._refuse_text_that_matches_nothing()
 
     def matrices(self, settings: Sequence[Setting], target: pd.DataFrame | None) -> ModelMatrices:
         frame = self.frame if target is None else target
@@ -239,8 +258,11 @@ class _Encoder:
     def _variables(self, code: str) -> set[Hashable]:
         return {self.formula.variables[position] for position in self.formula.positions_in(code)}
 
+    def _column(self, alias: str) -> pd.Series | None:
+        return next((self.frame[name] for name in self._variables(alias)), None)
+
     def _namespace(self, frame: pd.DataFrame, setting: Setting | None = None) -> "_Columns":
-        return _Columns(self.formula.variables, self.levels, frame, setting or {})
+        return _Columns(self.formula.variables, self.levels, self.ordered, frame, setting or {})
 
     def _build(self, design: Any, frame: pd.DataFrame, setting: Setting) -> Array:
         import patsy
@@ -273,6 +295,17 @@ class _Encoder:
                         "standardize(), which are frozen at the fit, or write the number itself."
                     )
 
+    def _refuse_text_that_matches_nothing(self) -> None:
+        """A comparison with a misspelt value is constant, so its term would just be left out."""
+        for factor, info in self.design.factor_infos.items():
+            if has_text(factor.code) and not factor.code.startswith("C(_labels"):
+                values = np.asarray(factor.eval(info.state, self._namespace(self.frame)))
+                if values.ndim and (values == values[0]).all():
+                    raise InputError(
+                        f"The term {self.formula.readable(factor.code)} is the same in every row "
+                        "used. Check the spelling of its values, or leave it out."
+                    )
+
 
 @dataclass
 class _Columns:
@@ -280,6 +313,7 @@ class _Columns:
 
     variables: tuple[Hashable, ...]
     levels: dict[Hashable, list[Any]]
+    ordered: set[Hashable]
     frame: pd.DataFrame
     setting: Setting
 
@@ -300,7 +334,8 @@ class _Columns:
                 raise InputError(
                     f"{name} = {unseen} is not among the study's {listed(self.levels[name])}."
                 )
-            return pd.Series(pd.Categorical.from_codes(codes, levels))
+            ordered = name in self.ordered
+            return pd.Series(pd.Categorical.from_codes(codes, levels, ordered))
         if name not in self.setting:
             return pd.Series(self.frame[name].to_numpy(), copy=False)
         dtype = bool if isinstance(self.setting[name], bool) else float

@@ -5,7 +5,6 @@ because the bootstrap spends most of its time in them. Any other statsmodels fam
 its own link and variance.
 """
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -167,8 +166,8 @@ def read_family(given: Any) -> Family:
     from statsmodels.genmod import families
 
     if isinstance(given, type) and issubclass(given, families.Family):
-        with warnings.catch_warnings(action="ignore"):
-            given = given()
+        # statsmodels would warn about the family's own default link.
+        given = given(check_link=False)
     if not isinstance(given, families.Family):
         raise InputError(
             'family must be "binomial", "poisson", "gaussian", "gamma" or a statsmodels family, '

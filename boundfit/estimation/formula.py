@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from boundfit.errors import InputError, did_you_mean
+from boundfit.estimation.layout import matching_headers
 
 MAX_FORMULA_LENGTH = 20_000
 MAX_NESTING = 50
@@ -105,7 +106,7 @@ def parse_formula(text: Any, columns: Iterable[Hashable], outcome: Hashable = No
                 f"The left of the formula {text!r} must be one column, because the bounds apply to "
                 "the outcome as analysed. Make that a column, or use threshold= or event=."
             )
-        if outcome is not None and outcome != found[0]:
+        if outcome is not None and not matching_headers([outcome], found[0]):
             raise InputError(f"outcome={outcome!r}, but the formula's outcome is {found[0]!r}.")
         outcome = found[0]
     elif outcome is None:
@@ -139,6 +140,8 @@ def _aliased(match: re.Match[str], names: dict[str, Hashable], found: list[Hasha
             name, method = stem, dot + attribute + match["applied"]
         elif match["applied"] or name.partition(".")[0] in _CONSTANTS | _KEYWORDS:
             return match[0]
+    if name not in names and len(matching_headers(names, name)) == 1:
+        names = {name: name}
     if name not in names:
         raise InputError(
             f"The formula names {name!r}, which is not a column of the data."

@@ -1,5 +1,6 @@
 """Refuse data on which a model would fit, and give a plausible but meaningless number."""
 
+import math
 from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
@@ -7,8 +8,9 @@ import pandas as pd
 
 from boundfit.arrays import Array
 from boundfit.errors import InputError, NotEstimableError
-from boundfit.estimation.columns import is_labels, levels_of, plain
+from boundfit.estimation.columns import is_labels, levels_of, plain, rounding_step
 from boundfit.estimation.formula import quoted
+from boundfit.estimation.labels import absent_label
 from boundfit.estimation.population import named_subgroups
 from boundfit.estimation.rows import Rows
 from boundfit.estimation.variables import Outcome, Treatment
@@ -69,7 +71,11 @@ def require_variation(outcome: Outcome, y: Array, where: str) -> None:
 
 
 def check_covariates(
-    rows: Rows, treatment: Treatment, covariates: Sequence[Hashable], arm: Array
+    rows: Rows,
+    treatment: Treatment,
+    covariates: Sequence[Hashable],
+    arm: Array,
+    target: str = "all",
 ) -> None:
     frame = rows.frame
     for name in treatment.names:
@@ -87,6 +93,45 @@ def check_covariates(
                     f"{treatment.describe(level)} and {name} = {value}, and the arms share none of "
                     f"its range. Leave {name!r} out if it is not a confounder."
                 )
+    if len(treatment.names) == 1 and target in ("all", "untreated"):
+        _refuse_arms_as_dummies(rows, treatment.names[0], covariates)
+
+
+def _refuse_arms_as_dummies(
+    rows: Rows, treatment: Hashable, covariates: Sequence[Hashable]
+) -> None:
+    """Setting one arm's dummy would give the people of another arm both treatments at once."""
+    treated, cluster = _indicated(rows.frame[treatment]), rows.sampling.cluster
+    if treated is None:
+        return
+
+    def units(chosen: Array) -> float:
+        people = float(rows.sampling.frequency @ chosen)
+        return people if cluster is None else len(np.unique(cluster[chosen]))
+
+    for name in covariates:
+        marked = _indicated(rows.frame[name])
+        if marked is None or (treated & marked).any():
+            continue
+        first, second, neither = units(treated), units(marked), units(~treated & ~marked)
+        # The hypergeometric chance that two sets of these sizes share nobody.
+        sizes = (first + neither, second + neither, neither, first + second + neither)
+        logs = [math.lgamma(size + 1) for size in sizes]
+        if logs[0] + logs[1] - logs[2] - logs[3] < -_BEYOND_CHANCE:
+            raise NotEstimableError(
+                f"The effect is not estimable: nobody has both {treatment!r} and {name!r}. If they "
+                "are arms of one treatment, make one column that names each person's arm. "
+                f"Otherwise leave out those with {name!r}, or in confounding_bounds pass "
+                'target="overlap".'
+            )
+
+
+def _indicated(column: pd.Series) -> Array | None:
+    """Who has the thing, if the column says only whether each person does."""
+    if column.iloc[:_SAMPLE].nunique() > 2 or len(levels := levels_of(column)) != 2:
+        return None
+    absent = next((v for v in levels if v in (0, "0")), absent_label(levels))
+    return None if absent is None else (column != absent).to_numpy()
 
 
 def _disjoint(column: pd.Series, first: Array, second: Array) -> bool:
@@ -120,6 +165,9 @@ def _refuse_stored_products(
     for dose in doses:
         sampled = values(sample, treatment, dose)
         for index in _possible_products(candidates, sampled):
+            partners = _partners(candidates, index, sampled)
+            if not len(partners) and not _power_of(candidates[:, index], sampled, "a"):
+                continue
             stored, whole = factors[index][0], values(frame, treatment, dose)
             product = values(frame, *factors[index])
             # A rare value, or one level among many, can match by chance.
@@ -127,7 +175,7 @@ def _refuse_stored_products(
             if rare or (factors[index][1] is not None and frame[stored].nunique() > 2):
                 continue
             term = _power_of(product, whole, quoted(treatment)) if dose is None else None
-            for other in _partners(candidates, index, sampled):
+            for other in partners:
                 partner = factors[other]
                 if partner[0] != stored and _is_product(product, whole, values(frame, *partner)):
                     term = f"{quoted(treatment)}:{quoted(partner[0])}"
@@ -152,39 +200,59 @@ def _possible_products(candidates: Array, dose: Array) -> Array:
 
 
 def _partners(candidates: Array, index: int, dose: Array) -> Array:
-    """The columns that are, in the sample, a linear function of this one over the treatment."""
-    given = dose != 0
-    quotient = candidates[given, index] / dose[given]
-    centred = candidates[given] - candidates[given].mean(axis=0)
-    quotient = quotient - quotient.mean()
-    explained = (quotient @ centred) ** 2
-    total = (quotient @ quotient) * np.einsum("ij,ij->j", centred, centred)
-    return np.flatnonzero(explained > 0.9999 * total)
+    """The columns whose product with the treatment, in the sample, explains this one."""
+
+    def beyond_dose(values: Array) -> Array:
+        return values - np.multiply.outer(dose, dose @ values / max(dose @ dose, 1e-300))
+
+    stored, products = beyond_dose(candidates[:, index]), beyond_dose(dose[:, None] * candidates)
+    total = float(stored @ stored)
+    left = max(1e-4 * total, _round_off(candidates[:, index], total))
+    sizes = np.einsum("ij,ij->j", products, products)
+    return np.flatnonzero((stored @ products) ** 2 > (total - left) * sizes)
+
+
+def _round_off(values: Array, total: float) -> float:
+    """The most that rounding adds to a sum of squares, while it leaves the values recognisable."""
+    return min(len(values) * rounding_step(values) ** 2 / 6, total / 4)
 
 
 def _is_product(stored: Array, dose: Array, partner: Array) -> bool:
     """Whether stored = dose × (b + c partner), up to rounding, and is no mere copy of partner."""
-    if np.ptp(partner[dose != 0]) == 0 or _explains([partner], stored):
+    if np.ptp(partner[dose != 0]) == 0:
         return False
     # With only two values, being a linear function of the partner happens by chance.
     if len(np.unique(partner[dose != 0])) < 3:
-        return np.allclose(stored, dose * partner)
-    return _explains([dose, dose * partner], stored) and not _explains([dose], stored)
+        same = np.allclose(stored, dose * partner, atol=rounding_step(stored) / 2 + 1e-8)
+        return same and _only_explains([dose * partner], [partner], stored)
+    return _only_explains([dose, dose * partner], [partner, dose], stored)
 
 
 def _power_of(stored: Array, dose: Array, name: str) -> str | None:
-    if len(np.unique(dose)) < 4 or _explains([dose], stored):
+    if len(np.unique(dose)) < 4:
         return None
     forms = {f"I({name}**2)": dose**2, f"I({name}**3)": dose**3}
     if dose.min() >= 0:
         forms[f"sqrt({name})"] = np.sqrt(dose)
         forms[f"log({name})"] = np.log(dose) if dose.min() > 0 else np.log1p(dose)
-    return next((text for text, form in forms.items() if _explains([dose, form], stored)), None)
+    found = (text for text, form in forms.items() if _only_explains([dose, form], [dose], stored))
+    return next(found, None)
 
 
-def _explains(columns: list[Array], values: Array) -> bool:
+def _only_explains(columns: list[Array], rivals: list[Array], values: Array) -> bool:
+    """Whether `columns` give the values, exactly or up to rounding, and no one rival does."""
+    total, step, left = values.var() * len(values), rounding_step(values), _left(columns, values)
+    if left @ left <= 1e-6 * total:
+        least = 1e-6 * total
+    elif left @ left <= _round_off(values, total) and np.ptp(left) < 1.5 * step:
+        least = len(values) * step**2 / 2
+    else:
+        return False
+    return all(np.square(_left([rival], values)).sum() > least for rival in rivals)
+
+
+def _left(columns: list[Array], values: Array) -> Array:
     centred = np.column_stack([column - column.mean() for column in columns])
     centred /= np.maximum(np.abs(centred).max(axis=0), 1e-300)
     values = values - values.mean()
-    left = values - centred @ np.linalg.lstsq(centred, values)[0]
-    return bool(left @ left <= 1e-6 * (values @ values))
+    return values - centred @ np.linalg.lstsq(centred, values)[0]

@@ -17,6 +17,8 @@ from boundfit.estimation.columns import (
     read_numbers,
     take_rows,
 )
+from boundfit.estimation.layout import filled_rows
+from boundfit.estimation.proportions import is_share_of_trials, split_trials
 from boundfit.estimation.sampling import Sampling
 
 
@@ -37,7 +39,7 @@ class Rows:
     given_frequency
         For each of those, the user's own frequency, if any.
     n_given
-        How many rows the user's frame has.
+        How many rows the user's frame has, other than empty ones.
     missing
         How many values each column lacked.
     design_names
@@ -71,11 +73,14 @@ def read_rows(
     strata: Any = None,
     missing: Any = "raise",
     merge: bool = True,
+    outcome: Hashable = None,
+    binomial: bool = False,
 ) -> Rows:
     """Join read `columns` of `data` with the sampling design.
 
     `incomplete` columns join the frame too, but may have missing values. Rows with a weight or
-    frequency of zero stand for nobody and are left out.
+    frequency of zero stand for nobody and are left out. If the `outcome` column is a share of the
+    trials in `frequency`, a `binomial` model has each row as two: its events, and the rest.
     """
     design = {}
     for role, given in {"weights": weights, "frequency": frequency}.items():
@@ -90,6 +95,12 @@ def read_rows(
     used = needed | {(True, column.name): column for column in incomplete}
 
     counted = np.ones(len(data), dtype=bool)
+    # In a frame of one column, a blank is a missing value.
+    if data.shape[1] > 1:
+        counted = filled_rows(data, np.any([column.isna() for column in needed.values()], axis=0))
+    n_given = int(counted.sum())
+    if not n_given:
+        raise InputError("Every row of the data is empty.")
     for role in design.keys() & {"weights", "frequency"}:
         counted &= design[role].to_numpy() != 0
     if not counted.any():
@@ -98,7 +109,14 @@ def read_rows(
     kept = np.flatnonzero(counted)[completeness.complete]
     if len(kept) < len(data):
         used = _take(used, kept)
+    empty_units = _empty_units(design, kept) if "strata" in design and len(kept) < n_given else None
 
+    for role in ("frequency", "weights") if outcome is not None else ():
+        share, trials = used[True, outcome], used.get((False, role))
+        if trials is not None and is_share_of_trials(share, trials, role, binomial):
+            row, y, split = split_trials(share.to_numpy(), trials.to_numpy())
+            n_given, kept, used = n_given + len(row) - len(kept), kept[row], _take(used, row)
+            used[True, outcome], used[False, role] = pd.Series(y, name=outcome), pd.Series(split)
     counts = used.pop((False, "frequency")).to_numpy() if frequency is not None else None
     merged_into = _distinct_rows(list(used.values())) if merge else np.arange(len(kept))
     distinct = int(merged_into.max()) + 1
@@ -116,11 +134,11 @@ def read_rows(
             copy=False,
         ),
         extras={role: roles[role].to_numpy() for role in extras or {}},
-        sampling=_sampling(roles, np.bincount(merged_into, counts).astype(float)),
+        sampling=_sampling(roles, np.bincount(merged_into, counts).astype(float), empty_units),
         kept=kept,
         merged_into=merged_into,
         given_frequency=counts,
-        n_given=len(data),
+        n_given=n_given,
         missing=completeness.missing,
         design_names={
             role: str(column.name) for role, column in {**(extras or {}), **design}.items()
@@ -140,7 +158,7 @@ def _read_weights(column: pd.Series, role: str) -> pd.Series:
     if role == "frequency" and len(fractions):
         raise InputError(
             f"frequency {column.name!r} counts identical rows, but holds {fractions.iloc[0]:g}. "
-            "For sampling weights, use weights=."
+            "For sampling weights, use weights=. For time at risk, use offset= with its log."
         )
     return values
 
@@ -167,13 +185,28 @@ def _distinct_rows(columns: list[pd.Series]) -> Array:
     return pd.factorize(key)[0]
 
 
-def _sampling(roles: dict[str, pd.Series], frequency: Array) -> Sampling:
+def _empty_units(design: dict[str, pd.Series], kept: Array) -> Array | None:
+    """The sampled units with no row `kept`, for each stratum in order of first appearance."""
+    stratum = design["strata"].cat.codes.to_numpy().astype(np.int64)
+    units = design["frequency"].fillna(0).to_numpy() if "frequency" in design else 1.0
+    units = units * (stratum >= 0)
+    units[kept] = 0
+    if "cluster" in design:
+        cluster = design["cluster"].cat.codes.to_numpy()
+        unit = pd.Series(stratum * len(stratum) + cluster)
+        emptied = unit[(units > 0) & (cluster >= 0) & ~unit.isin(unit.iloc[kept])]
+        units = np.bincount(emptied.drop_duplicates().index, minlength=len(stratum))
+    empty = np.bincount(stratum + 1, units)[pd.unique(stratum[kept]) + 1]
+    return empty if empty.any() else None
+
+
+def _sampling(roles: dict[str, pd.Series], frequency: Array, empty_units: Array | None) -> Sampling:
     weight = roles["weights"].to_numpy() if "weights" in roles else np.ones(len(frequency))
     # Codes follow first appearance, so that relabelling clusters leaves the replicates alone.
     cluster, stratum = (
         pd.factorize(roles[role])[0] if role in roles else None for role in ("cluster", "strata")
     )
-    sampling = Sampling(weight, frequency, cluster, stratum)
+    sampling = Sampling(weight, frequency, cluster, stratum, empty_units)
     if cluster is not None and cluster.max() == 0:
         raise NotEstimableError(
             f"cluster {roles['cluster'].name!r} has one value, so sampling error is not estimable."
@@ -188,11 +221,12 @@ def _sampling(roles: dict[str, pd.Series], frequency: Array) -> Sampling:
             f"strata of {strata.name!r}. If clusters are numbered afresh in each stratum, give "
             f"each its own number: df.groupby([{strata.name!r}, {clusters.name!r}]).ngroup()."
         )
-    lonely = np.bincount(sampling.unit_strata, sampling.unit_counts)[stratum] < 2
+    lonely = sampling.stratum_sizes[stratum] < 2
     if lonely.any():
         raise NotEstimableError(
             f"Stratum {str(strata[lonely].iloc[0])!r} of {strata.name!r} has only one "
             f"{'row' if cluster is None else 'cluster'}, so its sampling error is not estimable. "
-            "Merge it with a similar stratum."
+            "Merge it with a similar stratum. For a subpopulation, keep the other people's rows, "
+            "with a weight of zero."
         )
     return sampling

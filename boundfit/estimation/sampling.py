@@ -24,12 +24,16 @@ class Sampling:
         How many identical people the row stands for.
     cluster, stratum
         Codes from 0, with none unused. A cluster lies within one stratum.
+    empty_units
+        For each stratum, how many sampled units have no row here, as outside a subpopulation.
+        They take part in each draw, because the number that do have rows is itself random.
     """
 
     weight: Array
     frequency: Array
     cluster: Array | None = None
     stratum: Array | None = None
+    empty_units: Array | None = None
 
     @cached_property
     def row_weights(self) -> Array:
@@ -50,10 +54,16 @@ class Sampling:
             strata[slice(None) if self.cluster is None else self.cluster] = self.stratum
         return strata
 
+    @cached_property
+    def stratum_sizes(self) -> Array:
+        """How many units were sampled in each stratum."""
+        sizes = np.bincount(self.unit_strata, self.unit_counts)
+        return sizes if self.empty_units is None else sizes + self.empty_units
+
     @property
     def df(self) -> float:
-        """The design's degrees of freedom: units less strata."""
-        return max(float(self.unit_counts.sum() - self.unit_strata.max() - 1), 1.0)
+        """The design's degrees of freedom: units less strata, and fewer than those with rows."""
+        return max(float(min((self.stratum_sizes - 1).sum(), self.unit_counts.sum() - 1)), 1.0)
 
     @property
     def inflation(self) -> float:
@@ -83,10 +93,14 @@ class Sampling:
         With two units in a stratum, the full variance would need weights of zero. So the shape
         gives every stratum exactly half of it, and `inflation` restores the rest.
         """
-        strata, counts = self.unit_strata, self.unit_counts
-        sizes = np.bincount(strata, counts)
-        multipliers = _gamma_multipliers(rng, counts * (2 - 3 / sizes)[strata], count)
-        means = group_sums(strata, multipliers, counts) / sizes[:, None]
+        strata, counts, sizes = self.unit_strata, self.unit_counts, self.stratum_sizes
+        shapes = 2 - 3 / sizes
+        multipliers = _gamma_multipliers(rng, counts * shapes[strata], count)
+        totals = group_sums(strata, multipliers, counts)
+        if self.empty_units is not None:
+            empty = rng.standard_gamma((self.empty_units * shapes)[:, None], totals.shape)
+            totals += empty / shapes[:, None]
+        means = totals / sizes[:, None]
         return multipliers / means.astype(np.float32)[strata]
 
 

@@ -13,7 +13,6 @@ from boundfit.arguments import as_list, refuse_together
 from boundfit.arrays import Array
 from boundfit.bounds.assumption import Analysed
 from boundfit.errors import InputError, listed
-from boundfit.estimation.censoring import FollowUp, read_follow_up
 from boundfit.estimation.columns import (
     column_or_values,
     find_column,
@@ -21,10 +20,23 @@ from boundfit.estimation.columns import (
     read_identifiers,
     read_numbers,
     require_frame,
+    without_unknown,
 )
 from boundfit.estimation.design import Formula, PatsyFormula
+from boundfit.estimation.designs import (
+    refuse_inverse_propensities,
+    refuse_outcome_strata,
+    refuse_periods,
+)
 from boundfit.estimation.families import read_family
+from boundfit.estimation.follow_up import (
+    FollowUp,
+    read_follow_up,
+    read_horizon,
+    with_blanks_censored,
+)
 from boundfit.estimation.formula import parse_formula, terms_from_columns
+from boundfit.estimation.layout import with_headers
 from boundfit.estimation.plausibility import check_covariates, check_events
 from boundfit.estimation.population import Population, read_population
 from boundfit.estimation.rows import Rows, read_rows
@@ -118,6 +130,7 @@ def read_study(data: Any, request: Request) -> Study:
     refuse_two_roles(
         treatment=treatments, outcome=[outcome_name], covariate=covariates, confounder=confounders
     )
+    data = with_headers(data, [outcome_name, *treatments, *covariates, *confounders])
 
     def read(names: Sequence[Hashable]) -> list[pd.Series]:
         return [read_column(find_column(data, name, "column")) for name in names]
@@ -135,9 +148,20 @@ def read_study(data: Any, request: Request) -> Study:
     if request.sampling_probability is not None:
         column = column_or_values(data, request.sampling_probability, "sampling_probability")
         incomplete.append(read_numbers(column, "sampling_probability").rename(SAMPLING_PROBABILITY))
+    (status,), horizon = read([outcome_name]), request.horizon
+    if request.time is not None:
+        horizon = read_horizon(horizon, column_or_values(data, request.time, "time"))
+        status = with_blanks_censored(status, request.event, request.censored)
+    endings = [*as_list(request.event), *as_list(request.censored)]
+    levels = [v for level in [*as_list(request.levels), request.reference] for v in as_list(level)]
+    family = None if request.family is None else read_family(request.family).name
     rows = read_rows(
         data,
-        read([outcome_name, *treatments, *covariates]),
+        [
+            without_unknown(status, endings, request.missing),
+            *(without_unknown(column, levels, request.missing) for column in read(treatments)),
+            *read(covariates),
+        ],
         extras=extras,
         incomplete=incomplete,
         weights=request.weights,
@@ -145,17 +169,19 @@ def read_study(data: Any, request: Request) -> Study:
         cluster=request.cluster,
         strata=request.strata,
         missing=request.missing,
+        outcome=outcome_name if request.event is None and request.threshold is None else None,
+        binomial=family == "binomial",
     )
-    family = None if request.family is None else read_family(request.family).name
+    status = rows.frame[outcome_name]
     outcome, y = code_outcome(
-        rows.frame[outcome_name],
+        # Once the user has said which values are censoring, none is taken for a stray code.
+        status if request.censored is None else status.astype("category"),
         event=request.event,
         threshold=request.threshold,
         outcome_range=request.outcome_range,
         measured=family not in (None, "binomial"),
     )
-    follow_up = read_follow_up(rows, outcome, y, request.horizon)
-    y = y if follow_up is None else follow_up.event_by_horizon
+    follow_up = read_follow_up(rows, outcome, y, horizon, request.censored)
     columns = [rows.frame[name] for name in treatments]
     treatment = code_treatment(columns, request.levels, request.reference)
     if formula is None:
@@ -164,8 +190,19 @@ def read_study(data: Any, request: Request) -> Study:
         raise InputError("The formula has an offset() already, so leave out offset=.")
     if outcome.kind == "binary" and (request.offset is not None or formula.has_offset):
         outcome = _outcome_with_offset(outcome, family)
-    population = read_population(rows, treatment, covariates, request.target, by, request.missing)
+    target = request.target
+    if isinstance(target, pd.DataFrame):
+        target = with_headers(target, [*covariates, *rows.design_names.values()])
+    population = read_population(rows, treatment, covariates, target, by, request.missing)
+    if population.target in ("treated", "untreated"):
+        treatment.require_untreated()
     arm = treatment.arms(rows.frame)
+    refuse_outcome_strata(rows, y)
+    refuse_inverse_propensities(data, rows, arm)
+    if follow_up is not None:
+        ended = (y == 1) | status.isin(follow_up.competing).to_numpy()
+        refuse_periods(rows, follow_up.time, ended, arm)
+        y = follow_up.event_by_horizon
     study = Study(
         rows,
         y,
@@ -178,7 +215,7 @@ def read_study(data: Any, request: Request) -> Study:
         follow_up,
         tuple(confounders),
     )
-    check_covariates(rows, treatment, study.covariates, arm)
+    check_covariates(rows, treatment, study.covariates, arm, population.target)
     check_events(rows, outcome, treatment, y, np.where(study.known, arm, -1), by)
     return study
 

@@ -12,12 +12,13 @@ import pandas as pd
 from boundfit.arguments import as_list, is_number, real_number, refuse_together
 from boundfit.arrays import Array
 from boundfit.errors import InputError, NotEstimableError, did_you_mean, listed
-from boundfit.estimation.columns import NO_WORDS, YES_WORDS, is_labels, levels_of, plain
+from boundfit.estimation.codes import missing_codes, refuse_coded_answers
+from boundfit.estimation.columns import is_labels, levels_of, plain
+from boundfit.estimation.labels import absent_label, folded, yes_label
 
 MAX_LEVELS = 200
 # A numeric treatment with up to this many values is read as having several levels.
 _FEW_VALUES = 10
-_CONTROL_WORDS = NO_WORDS - {"f", "n"} | {"control", "placebo", "untreated", "unexposed", "none"}
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,8 @@ class Outcome:
     range
         The values that it could take.
     event, threshold
-        What counts as the event of a binary outcome: a label, or being above a value.
+        What counts as the event of a binary outcome: a label, or being above a value. Several
+        labels are joined by "or".
     event_rank
         "highest", "lowest" or "middle": where the event lies in the column's own order; None if
         its labels have no order.
@@ -66,8 +68,17 @@ def code_outcome(
         outcome_range=outcome_range,
     )
     name = column.name
-    if is_labels(column) and all(map(_reads_as_number, column.cat.categories)):
+    declared = is_labels(column)
+    if declared and all(map(_reads_as_number, column.cat.categories)):
         column = column.astype(float)
+    if event is not None:
+        if not declared and not set(missing_codes(column)) <= set(
+            filter(is_number, as_list(event))
+        ):
+            refuse_coded_answers(column, 'use .astype("category")')
+    elif outcome_range is None and not (signed and measured):
+        way_out = 'pass family="gaussian"' if signed else "give outcome_range="
+        refuse_coded_answers(column, way_out if threshold is None else "make the event a column")
     if threshold is not None:
         if is_labels(column):
             raise InputError(f"threshold= needs numbers, but {name!r} holds labels. Use event=.")
@@ -77,11 +88,10 @@ def code_outcome(
     labels = levels_of(column) if event is not None or _two_values_at_most(column) else None
     if labels is not None and len(labels) < 2:
         raise NotEstimableError(f"The outcome {name!r} is {labels[0]!r} in every row used.")
-    if labels is not None and outcome_range is None:
-        event = _event(column, labels, event, measured)
-    if event is not None and labels is not None:
-        outcome = Outcome(name, "binary", (0.0, 1.0), event, None, _rank(column, labels, event))
-        return outcome, (column == event).to_numpy(dtype=float)
+    if labels and outcome_range is None and (events := _events(column, labels, event, measured)):
+        event = events[0] if len(events) == 1 else " or ".join(map(str, events))
+        outcome = Outcome(name, "binary", (0.0, 1.0), event, None, _rank(column, events))
+        return outcome, np.any([column == label for label in events], axis=0).astype(float)
     if is_labels(column):
         raise InputError(
             f"The outcome {name!r} holds the labels {listed(levels_of(column))}. "
@@ -110,15 +120,16 @@ def _two_values_at_most(column: pd.Series) -> bool:
     return column.iloc[:1000].nunique() <= 2 and column.nunique() <= 2
 
 
-def _event(column: pd.Series, labels: list[Any], event: Any, measured: bool) -> Any:
+def _events(column: pd.Series, labels: list[Any], event: Any, measured: bool) -> list[Any]:
     if event is not None:
-        return match_level(event, labels, "event", column.name)
+        named = {match_level(v, labels, "event", column.name) for v in as_list(event) or [event]}
+        return [label for label in labels if label in named]
     if labels in ([0, 1], [1, 0]):
-        return max(labels)
-    if (yes := _yes_label(labels)) is not None:
-        return yes
+        return [max(labels)]
+    if (yes := yes_label(labels)) is not None:
+        return [yes]
     if measured and not is_labels(column) and labels != [1, 2]:
-        return None
+        return []
     measurement = "" if is_labels(column) else " If it is a measurement, give outcome_range=."
     raise InputError(
         f"The outcome {column.name!r} takes the two values {listed(labels)}. Say which is the "
@@ -126,28 +137,26 @@ def _event(column: pd.Series, labels: list[Any], event: Any, measured: bool) -> 
     )
 
 
-def _yes_label(labels: list[Any]) -> Any:
-    """The label that means yes, if the labels are a yes and a no."""
-    words = {str(label).casefold(): label for label in labels}
-    yes, no = words.keys() & YES_WORDS, words.keys() & NO_WORDS
-    return words[yes.pop()] if len(labels) == 2 and yes and no else None
-
-
-def _rank(column: pd.Series, labels: list[Any], event: Any) -> str | None:
+def _rank(column: pd.Series, events: list[Any]) -> str | None:
     order = natural_order(column)
     if order is None:
         return None
-    return {order[0]: "lowest", order[-1]: "highest"}.get(event, "middle")
+    if set(events) == set(order[-len(events) :]):
+        return "highest"
+    return "lowest" if set(events) == set(order[: len(events)]) else "middle"
 
 
 def natural_order(column: pd.Series) -> list[Any] | None:
     """The levels from low to high, or None if the labels imply no order."""
     labels = levels_of(column)
-    if not is_labels(column) or column.cat.ordered:
+    if not is_labels(column):
         return labels
+    if column.cat.ordered:
+        # read_stata orders labels by their codes, which are often 1 for yes and 2 for no.
+        return labels[::-1] if len(labels) == 2 and absent_label(labels) == labels[1] else labels
     if all(map(_reads_as_number, labels)):
         return sorted(labels, key=float)
-    yes = _yes_label(labels)
+    yes = yes_label(labels)
     return None if yes is None else sorted(labels, key=lambda label: label == yes)
 
 
@@ -167,9 +176,9 @@ def checked_range(given: Any, values: Array, name: Hashable) -> tuple[float, flo
 
 def match_level(given: Any, labels: Sequence[Any], argument: str, name: Hashable) -> Any:
     """The label that the user means, allowing for case, outer spaces and 1 against "1"."""
-    text = str(plain(given)).strip().casefold()
+    text = folded(plain(given))
     for label in labels:
-        if (np.isscalar(given) and label == given) or str(label).casefold() == text:
+        if (np.isscalar(given) and label == given) or folded(label) == text:
             return label
     raise InputError(
         f"{argument} has {given!r}, which is not a value of {name!r} in the rows used. "
@@ -199,6 +208,8 @@ class Treatment:
         For each column, whether it is a dose that no row is taken to match exactly.
     ordered
         Whether the levels run from low to high in an order that the data itself states.
+    reference_stated
+        Whether the user or the labels say that the reference is the absence of treatment.
     """
 
     names: tuple[Hashable, ...]
@@ -206,6 +217,15 @@ class Treatment:
     reference: int
     continuous: tuple[bool, ...]
     ordered: bool
+    reference_stated: bool = True
+
+    def require_untreated(self) -> None:
+        """Refuse to call anybody treated on the strength of the labels' order alone."""
+        if not self.reference_stated and not any(self.continuous):
+            raise InputError(
+                f"The values of {listed(self.names)}, {listed(self.labels)}, do not say who is "
+                "untreated. Name that level with reference=."
+            )
 
     @property
     def settings(self) -> list[dict[Hashable, Any]]:
@@ -257,6 +277,7 @@ def code_treatment(
     chosen = {matched(level, "levels") for level in asked} or set(
         itertools.product(*(scale.values for scale in scales))
     )
+    stated = reference is not None or all(scale.absence is not None for scale in scales)
     baseline = matched(baseline, "reference") if baseline else tuple(s.control for s in scales)
     if reference is not None:
         chosen.add(baseline)
@@ -269,6 +290,7 @@ def code_treatment(
         ordered.index(baseline) if baseline in chosen else 0,
         tuple(scale.continuous for scale in scales),
         all(scale.ordered for scale in scales),
+        stated and baseline in chosen,
     )
 
 
@@ -316,10 +338,17 @@ class _Scale:
         return cls(name, values, many or dose, many or natural_order(column) is not None)
 
     @property
+    def absence(self) -> Any:
+        """The value that means no treatment, if one does."""
+        lowest = self.values[0]
+        return (
+            lowest if _reads_as_number(lowest) and float(lowest) <= 0 else absent_label(self.values)
+        )
+
+    @property
     def control(self) -> Any:
-        """The default reference: the lowest level, or the one whose label says so."""
-        named = [value for value in self.values if str(value).casefold() in _CONTROL_WORDS]
-        return named[0] if len(named) == 1 and not self.ordered else self.values[0]
+        """The default reference."""
+        return self.values[0] if self.absence is None else self.absence
 
     def match(self, given: Any, argument: str) -> Any:
         if not self.continuous:

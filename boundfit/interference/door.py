@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boundfit.arguments import one_of
+from boundfit.arguments import as_list, one_of
 from boundfit.arrays import Array
 from boundfit.errors import InputError, listed
 from boundfit.estimation.columns import (
@@ -19,10 +19,12 @@ from boundfit.estimation.columns import (
     read_column,
     read_identifiers,
     take_rows,
+    without_unknown,
 )
 from boundfit.estimation.design import PatsyFormula, check_size
 from boundfit.estimation.families import FAMILIES, read_family
 from boundfit.estimation.formula import terms_from_columns
+from boundfit.estimation.layout import with_headers
 from boundfit.estimation.outcome_model import Scale, choose_scale
 from boundfit.estimation.plausibility import check_covariates, check_events
 from boundfit.estimation.population import read_population
@@ -136,8 +138,11 @@ def read_sample(
 ) -> Sample:
     """Read the columns; `coding` goes to `code_outcome`. Without a `group`, it is one network."""
     names = [roles.treatment, *([] if roles.mediator is None else [roles.mediator])]
+    data = with_headers(data, [roles.outcome, *names, *roles.covariates])
     columns = [read_column(find_column(data, n, "column")) for n in [*names, *roles.covariates]]
+    columns[0] = without_unknown(columns[0], [reference], missing)
     outcome = read_column(find_column(data, roles.outcome, "outcome"))
+    outcome = without_unknown(outcome, as_list(coding.get("event")), missing)
     groups = None if group is None else read_identifiers(column_or_values(data, group, "group"))
     everything = [outcome, *columns, *([] if groups is None else [groups])]
     one_of(missing, "missing", ("raise", "drop"))
@@ -199,7 +204,9 @@ def _two_levels(column: pd.Series, reference: Any) -> Treatment:
             f"The treatment {column.name!r} must have two values, treated and untreated, but it "
             f"has {listed(levels)}. Recode it."
         )
-    return code_treatment([column], reference=reference)
+    treatment = code_treatment([column], reference=reference)
+    treatment.require_untreated()
+    return treatment
 
 
 def _covariate_columns(rows: Rows, names: Sequence[Hashable]) -> dict[str, Array]:

@@ -1,10 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from statsmodels.duration.survfunc import SurvfuncRight
+from statsmodels.duration.survfunc import CumIncidenceRight, SurvfuncRight
 
 import boundfit as bf
 from boundfit.estimation.resampling import Inference, resample
+from boundfit.estimation.study import Request, read_study
 from tests.helpers import means, run
 
 
@@ -90,3 +91,128 @@ def test_events_after_the_horizon_do_not_count():
 def test_an_impossible_horizon_is_explained(options, message):
     with pytest.raises(bf.BoundfitError, match=message):
         run(follow_up(200), **options)
+
+
+def competing(rows, rounding=1):
+    """Status 0 is censoring, 1 the event, and 2 a death that the treatment makes commoner."""
+    rng = np.random.default_rng(0)
+    a = rng.integers(2, size=rows)
+    times = rng.exponential(1 / np.array([0.2 + 0 * a, 0.3 + 0 * a, 0.1 + 0.4 * a]))
+    return pd.DataFrame({"a": a, "t": times.min(axis=0).round(rounding), "y": times.argmin(axis=0)})
+
+
+def aalen_johansen(data, horizon):
+    curves = (CumIncidenceRight(arm["t"], arm["y"]) for _, arm in data.groupby("a"))
+    return [curve.cinc[0][curve.times <= horizon][-1] for curve in curves]
+
+
+def risks(data, horizon=2, **options):
+    return means(run(data, time="t", horizon=horizon, family="binomial", **options))
+
+
+@pytest.mark.parametrize("rounding", [8, 1])
+@pytest.mark.parametrize(
+    ("labels", "options"),
+    [
+        ([0, 1, 2], {"event": 1}),
+        ([np.nan, 1, 2], {"event": 1}),
+        ([np.nan, 2, 1], {"event": 2, "censored": ""}),
+        ([3, 1, 2], {"event": 1, "censored": 3}),
+        (["Censored", "relapse", "death"], {"event": "relapse"}),
+        (["", "cancer", "other"], {"event": "cancer"}),
+        ([None, "cancer", "other"], {"event": "cancer", "missing": "drop"}),
+        (["alive", "cancer", "other"], {"event": "cancer", "censored": ["alive"]}),
+    ],
+)
+def test_with_competing_events_the_risk_is_aalen_and_johansens(labels, options, rounding):
+    data = competing(500, rounding)
+    coded = data.assign(y=[labels[status] for status in data["y"]])
+    assert risks(coded, **options) == pytest.approx(aalen_johansen(data, 2), abs=1e-9)
+
+
+def test_deaths_can_be_censored_or_counted_and_the_summary_says_when_they_compete():
+    data = competing(500)
+    for options, counted in [({"event": 1, "censored": 2}, [1]), ({"event": [1, 2]}, [1, 2])]:
+        arms = data.assign(y=data["y"].isin(counted)).groupby("a")
+        assert risks(data, **options) == pytest.approx([kaplan_meier(arm, 2) for _, arm in arms])
+    assert "y = 2 as a competing event" in " ".join(
+        str(run(data, time="t", horizon=2, event=1)).split()
+    )
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "message"),
+    [
+        ([3, 1, 2], {"event": 1}, "censored="),
+        ([2, 1, 2], {"event": 1}, "censored="),
+        ([np.nan, 2, 1], {"event": 2}, "censored=1"),
+        (["alive", "cancer", "other"], {"event": "cancer"}, "censored="),
+        (["censored", "dead", "lost"], {"event": "dead"}, "censored="),
+        ([0, 1, np.nan], {}, "missing"),
+        ([0, 1, 2], {"event": 1, "censored": 1}, "both the event and censoring"),
+    ],
+)
+def test_an_ending_that_could_mean_two_things_is_refused(labels, options, message):
+    data = competing(200)
+    with pytest.raises(bf.InputError, match=message):
+        risks(data.assign(y=[labels[status] for status in data["y"]]), **options)
+
+
+@pytest.mark.parametrize("labels", [(1, 2), (1, 0), ("alive", "dead"), (None, "dead"), ("N", "Y")])
+def test_the_usual_two_valued_codings_need_no_censored(labels):
+    data = follow_up(300)
+    coded = data.assign(y=[labels[ended] for ended in data["y"]])
+    assert risks(coded, event=labels[1]) == pytest.approx(risks(data))
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("entry", [0, 1])
+def test_times_that_differ_by_round_off_are_tied(dtype, entry):
+    rng = np.random.default_rng(0)
+    event, dropout = rng.geometric(0.15, (2, 600))
+    visits = np.minimum(event, dropout)
+    data = pd.DataFrame({"a": np.arange(600) % 2, "t": visits, "y": event <= dropout})
+    age = entry * rng.uniform(40, 90, 600)
+    elapsed = (age + visits * 0.1).astype(dtype) - age.astype(dtype)
+    expected = [kaplan_meier(arm, 3) for _, arm in data.groupby("a")]
+    assert risks(data.assign(t=elapsed), 0.3) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("rounding", [15, 4])
+def test_times_that_are_merely_close_are_left_alone(rounding):
+    data = follow_up(100_000, rounding=rounding)
+    data["t"] = data["t"].clip(upper=1).mask(data.index < 9, 50)
+    study = read_study(data, Request(treatment="a", outcome="y", time="t", horizon=1))
+    np.testing.assert_array_equal(study.follow_up.time, study.rows.extras["time"])
+
+
+@pytest.mark.parametrize("horizon", [pd.Timedelta(weeks=2), np.timedelta64(336, "h")])
+def test_a_duration_is_a_horizon_for_durations_only(horizon):
+    data = follow_up(300, rounding=2)
+    durations = data.assign(t=pd.to_timedelta(7 * data["t"], unit="D"))
+    assert risks(durations, horizon) == pytest.approx(risks(data))
+    with pytest.raises(bf.InputError, match="unit is not known"):
+        risks(data, horizon)
+
+
+@pytest.mark.parametrize("clock", ["end", "length", "recurring"])
+def test_one_persons_periods_are_refused(clock):
+    people = follow_up(300)
+    periods = people.loc[people.index.repeat(np.ceil(people["t"]))].reset_index(names="id")
+    start = periods.groupby("id").cumcount()
+    end = np.minimum(start + 1, periods["t"])
+    periods["y"] &= end == periods["t"]
+    periods["t"] = end - start if clock == "length" else end
+    if clock == "recurring":
+        periods["y"] = periods.index % 3 == 0
+    with pytest.raises(bf.InputError, match="one person's periods"):
+        risks(periods, 1, cluster="id")
+
+
+@pytest.mark.parametrize("size", [2, 5, 50])
+@pytest.mark.parametrize("kept_events", [1, 0.02])
+@pytest.mark.parametrize("rounding", [8, 0])
+def test_real_clusters_are_accepted(size, kept_events, rounding):
+    data = follow_up(1000, rounding=rounding).assign(home=np.arange(1000) // size)
+    data["y"] &= np.random.default_rng(1).random(1000) < kept_events
+    assert risks(data, cluster="home") == pytest.approx(risks(data))

@@ -69,6 +69,9 @@ def test_labels_that_differ_by_spaces_are_one_and_by_case_are_shown(data):
     data.loc[0, "site"] = "P"
     with pytest.raises(bf.InputError, match="'P' and 'p'"):
         run(data, covariates="site")
+    data.loc[0, "site"] = "p."
+    with pytest.raises(bf.InputError, match="full stop"):
+        run(data, covariates="site")
 
 
 @pytest.mark.parametrize("dtype", [object, "string", "category"])
@@ -201,7 +204,7 @@ def test_a_stored_function_of_a_dose_is_refused(doses):
         ({"formula": "y ~ a", "covariates": ["x"]}, "together"),
         ({"covariates": ["x", "a"]}, "both the treatment"),
         ({"covariates": ["y"]}, "both the outcome"),
-        ({"covariates": ["Site"]}, "Did you mean 'site'"),
+        ({"covariates": ["sites"]}, "Did you mean 'site'"),
         ({"conf_level": 95}, "Did you mean 0.95"),
         ({"n_boot": -1}, "n_boot"),
         ({"seed": 1.5}, "seed"),

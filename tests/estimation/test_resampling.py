@@ -1,6 +1,7 @@
 """The engine and its replicates, against statsmodels and textbook standard errors."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from scipy import stats
@@ -11,6 +12,7 @@ from boundfit.bounds.inequalities import sharp
 from boundfit.estimation import glm, refit
 from boundfit.estimation.families import FAMILIES
 from boundfit.estimation.resampling import Inference, resample
+from boundfit.estimation.rows import read_rows
 from boundfit.estimation.sampling import Sampling
 from tests.helpers import assert_same_numbers, limits, run
 
@@ -163,3 +165,25 @@ def test_few_clusters_give_about_the_t_interval_on_cluster_means():
 def test_designs_without_an_estimable_variance_are_refused(design, message):
     with pytest.raises(bf.BoundfitError, match=message):
         run(cohort(100, 1), outcome="event", **design)
+
+
+@pytest.mark.parametrize("size", [1, 4])
+@pytest.mark.parametrize("how", ["weights", "missing"])
+def test_a_subpopulation_keeps_its_empty_units_in_the_design(size, how):
+    rng = np.random.default_rng(0)
+    unit = np.arange(60).repeat(size)
+    # The first stratum is left with one unit, and the last with none.
+    inside = unit % 6 < np.array([1, 2, 3, 2, 6, 3, 4, 2, 3, 0])[unit // 6]
+    data = pd.DataFrame({"unit": unit, "stratum": unit // 6, "w": 1.0 * inside})
+    data["y"] = 5 * (data["stratum"] % 2) + rng.normal(size=len(unit))
+    # The linearised variance of a domain's mean, in which those outside it count as zeros.
+    scores = inside * (data["y"] - data["y"][inside].mean()) / inside.sum()
+    totals = scores.groupby(unit).sum().to_numpy().reshape(10, 6)
+    expected = np.sqrt(6 * totals.var(axis=1, ddof=1).sum())
+    design = {"weights": "w"} if how == "weights" else {"missing": "drop"}
+    data = data.assign(y=data["y"].where(inside))
+    cluster = "unit" if size > 1 else None
+    rows = read_rows(data, [data["y"]], cluster=cluster, strata="stratum", **design)
+    found = standard_error(rows.frame["y"].to_numpy(), rows.sampling)
+    assert found == pytest.approx(expected, rel=0.03)
+    assert rows.sampling.df == 25
