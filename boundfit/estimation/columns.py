@@ -198,8 +198,8 @@ def complete_rows(columns: Mapping[Any, pd.Series], missing: Any) -> Completenes
             if complete.any()
             else "No row is complete: impute them, or leave out the emptiest column."
         )
-        labelled = [c.name for c in columns.values() if is_labels(c) and str(c.name) in counts]
-        if labelled:
+        lacking = (column for column in columns.values() if str(column.name) in counts)
+        if labelled := [c.name for c in lacking if is_labels(c) or c.min() == 1]:
             way_out = f'If a blank in {listed(labelled)} means "none", write that in. ' + way_out
         raise InputError(f"Some values are missing or infinite: {by_column}. {way_out}")
     return Completeness(complete, counts)

@@ -47,6 +47,7 @@ def refuse_inverse_propensities(data: pd.DataFrame, rows: Rows, arm: Array) -> N
 
     plain = weight.min() >= 1 and sum_to(rows.people)
     unequal = np.ptp(means) > 4 * np.linalg.norm(errors) + 0.2 * means.min()
+    unequal &= np.ptp(sizes) > 0.4 * sizes.min() + 2 * np.sqrt(sizes.sum())
     if (plain and unequal) or ((plain or sum_to(sizes)) and _pull_both_ways(data, rows, arm)):
         raise InputError(
             f"weights {rows.design_names['weights']!r} look like inverse probabilities of "
@@ -60,8 +61,7 @@ def _pull_both_ways(data: pd.DataFrame, rows: Rows, arm: Array) -> bool:
     """Whether some column goes with larger weights in one arm, and smaller ones in another."""
     chosen = slice(None, None, len(rows.kept) // _SAMPLE + 1)
     row = rows.merged_into[chosen]
-    numbers = data.iloc[:, [dtype.kind in "biuf" for dtype in data.dtypes]].iloc[rows.kept[chosen]]
-    parts = [numbers.astype(float).to_numpy()]
+    parts = [_numbers(data, rows.kept[chosen])]
     for _, column in rows.frame.items():
         if is_labels(column):
             levels = np.arange(min(len(column.cat.categories), 50))
@@ -75,8 +75,23 @@ def _pull_both_ways(data: pd.DataFrame, rows: Rows, arm: Array) -> bool:
     return bool(((strengths.max() > 1) & (strengths.min() < -1)).any())
 
 
-def refuse_periods(rows: Rows, time: Array, ended: Array, arm: Array) -> None:
-    """One person's periods end in one event at most, which comes last, and never share an end."""
+def _numbers(data: pd.DataFrame, positions: Array) -> Array:
+    numeric = [dtype.kind in "biuf" for dtype in data.dtypes]
+    return data.iloc[:, numeric].iloc[positions].astype(float).to_numpy()
+
+
+def _has_start_column(data: pd.DataFrame, kept: Array, cluster: Array, time: Array) -> bool:
+    """Whether some column holds, for each row, the time at which its cluster's last row ended."""
+    chosen = np.flatnonzero(np.cumsum(np.bincount(cluster))[cluster] <= _SAMPLE)
+    chosen = chosen[np.lexsort((time[chosen], cluster[chosen]))]
+    follows = np.diff(cluster[chosen]) == 0
+    ends, starts = time[chosen[:-1][follows]], _numbers(data, kept[chosen[1:][follows]])
+    later = time[chosen[1:][follows]] > ends
+    return len(ends) > 4 and later.all() and np.isclose(starts, ends[:, None]).all(axis=0).any()
+
+
+def refuse_periods(data: pd.DataFrame, rows: Rows, time: Array, ended: Array, arm: Array) -> None:
+    """One person's periods have at most one event, the last; or never share an end; or abut."""
     cluster, people = rows.sampling.cluster, rows.sampling.frequency
     if cluster is None:
         return
@@ -97,7 +112,8 @@ def refuse_periods(rows: Rows, time: Array, ended: Array, arm: Array) -> None:
         alike = np.bincount(moment)
         tie = alike @ (alike - 1) / len(time) ** 2
         surprise = max(surprise, tie * (sizes @ (sizes - 1)) / 2)
-    if surprise > _SURPRISE:
+    given = rows.merged_into
+    if surprise > _SURPRISE or _has_start_column(data, rows.kept, cluster[given], time[given]):
         raise InputError(
             f"The rows of each {rows.design_names['cluster']!r} look like one person's periods, "
             "but time= needs one row for each person. Give the treatment and covariates as they "

@@ -181,6 +181,12 @@ def read_study(data: Any, request: Request) -> Study:
         outcome_range=request.outcome_range,
         measured=family not in (None, "binomial"),
     )
+    if family == "binomial" and request.frequency is not None and math.isinf(outcome.range[1]):
+        raise InputError(
+            f'With family="binomial" and frequency=, {outcome_name!r} must be an event, or a whole '
+            "number of events divided by the frequency. If the rows are identical people with a "
+            "score, give outcome_range=."
+        )
     follow_up = read_follow_up(rows, outcome, y, horizon, request.censored)
     columns = [rows.frame[name] for name in treatments]
     treatment = code_treatment(columns, request.levels, request.reference)
@@ -201,7 +207,7 @@ def read_study(data: Any, request: Request) -> Study:
     refuse_inverse_propensities(data, rows, arm)
     if follow_up is not None:
         ended = (y == 1) | status.isin(follow_up.competing).to_numpy()
-        refuse_periods(rows, follow_up.time, ended, arm)
+        refuse_periods(data, rows, follow_up.time, ended, arm)
         y = follow_up.event_by_horizon
     study = Study(
         rows,

@@ -209,6 +209,13 @@ def test_one_persons_periods_are_refused(clock):
         risks(periods, 1, cluster="id")
 
 
+def test_recurrent_events_with_start_and_stop_times_are_refused():
+    spells = follow_up(90).assign(id=np.arange(90) // 3)
+    stop = spells.groupby("id")["t"].cumsum()
+    with pytest.raises(bf.InputError, match="one person's periods"):
+        risks(spells.assign(start=stop - spells["t"], t=stop), cluster="id")
+
+
 @pytest.mark.parametrize("size", [2, 5, 50])
 @pytest.mark.parametrize("kept_events", [1, 0.02])
 @pytest.mark.parametrize("rounding", [8, 0])

@@ -199,6 +199,18 @@ def test_a_binomial_proportion_is_its_people(wards, outcome_range):
     assert_same_numbers(fit, run(people, **options))
 
 
+def test_a_count_of_events_is_told_to_become_a_proportion(wards):
+    with pytest.raises(bf.InputError, match="divided by the frequency"):
+        run(wards, outcome="events", frequency="n", family="binomial")
+
+
+@pytest.mark.parametrize("causes", [["cancer", "other"], [1, 2]])
+def test_a_blank_cause_is_not_just_told_to_be_dropped(data, causes):
+    data["y"] = pd.Series(np.resize(causes, len(data))).where(data["y"] == 1)
+    with pytest.raises(bf.InputError, match="If a blank in 'y' means"):
+        run(data, event=causes[0])
+
+
 def test_a_score_from_zero_to_one_is_no_proportion(wards):
     wards["y"] = np.random.default_rng(1).random(20).round(2)
     options = {"outcome_range": (0, 1), "n_boot": 50, **MODEL}
