@@ -6,7 +6,8 @@
 Bound a causal effect, given a limit on what unmeasured confounders do to the outcome.
 
 It fits E(Y | a, c), averages the predictions at each treatment level, and applies VanderWeele and
-Tan's bounds and the sharp bounds, with bootstrap intervals.
+Tan's bounds and the sharp bounds, with bootstrap intervals. By default the estimate is flexible and
+doubly robust. \verb{formula} or \verb{family} states a regression, which is then checked.
 }
 \usage{
 confounding_bounds(
@@ -54,7 +55,8 @@ confounding_bounds(
 \item{data}{A data frame, or a list of multiply imputed copies of one.}
 \item{treatment}{The treatment's column, or several for a joint treatment.}
 \item{outcome}{The outcome's column: binary, a count, or a nonnegative measurement.}
-\item{covariates}{The measured confounders' columns, which enter as main effects.}
+\item{covariates}{The measured confounders' columns. Their curves and interactions are found from
+the data.}
 \item{formula}{The outcome model as for \verb{glm}, such as
 \verb{y ~ a * sex + splines::ns(age, 4)}, in place of \verb{outcome} and \verb{covariates}.}
 \item{levels}{The treatment's values to compare. A continuous treatment needs them. For a joint
@@ -86,9 +88,9 @@ named list from each to its range. By default, the observed range.}
 \item{exposure_limit}{\eqn{\kappa}{κ}: the largest factor by which any level of the confounder is
 commoner in one arm than in another. It narrows the sharp bounds.}
 \item{cross_check}{Have R's dagitty check the graph and the adjustment set.}
-\item{family}{"binomial", "poisson", "gaussian", "gamma" or a family such as Gamma(link = log). By
-default logistic for an event or a bounded outcome, and otherwise quasi-Poisson, which has a log
-link.}
+\item{family}{"binomial", "poisson", "gaussian", "gamma" or a family such as Gamma(link = log), for
+a regression on the formula or on the covariates' main effects. A formula without it is logistic for
+an event or a bounded outcome, and otherwise quasi-Poisson, which has a log link.}
 \item{offset}{A column that is added to the linear predictor, such as log follow-up time.}
 \item{learner}{In place of a regression, a learner for the outcome: "auto", "linear", "lasso",
 "forest" or "boosting".}
@@ -101,7 +103,8 @@ than once only for small data.}
 \item{frequency}{The column that says how many identical people each row stands for.}
 \item{cluster}{The column of clusters, which are resampled whole.}
 \item{strata}{The column of survey strata.}
-\item{target}{Whom the effect is for: "all", "treated", "untreated", or a frame of covariates.}
+\item{target}{Whom the effect is for: "all", "treated", "untreated", "overlap" (people who could
+have had either treatment), or a frame of covariates.}
 \item{by}{One or more columns whose subgroups each get their own effect.}
 \item{missing}{"raise" to refuse missing values in the columns used, or "drop" to leave those rows
 out.}

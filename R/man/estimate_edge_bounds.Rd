@@ -7,8 +7,8 @@ Estimate \eqn{\Gamma}{Γ} and (\eqn{\Lambda}{Λ}_L, \eqn{\Lambda}{Λ}_H) from th
 validation study, where U is known.
 
 It fits E(Y | a, u, c) with a log link. \eqn{\Gamma}{Γ} is the largest ratio of that mean between
-two values of U, in any arm. By default U's effect may differ between arms, and is the same at all
-values of the covariates.
+two values of U, in any arm. By default U's effect may differ between arms, and the data decide
+whether it is curved, or differs with a covariate.
 }
 \usage{
 estimate_edge_bounds(
@@ -43,7 +43,7 @@ estimate_edge_bounds(
 \item{data}{A data frame, or a list of multiply imputed copies of one. Keep the rows where the
 confounder is missing: they show how the measured ones were chosen.}
 \item{confounder}{One or more columns. Labels, and numbers with few values (ten if whole, else
-five), have an effect for each value; other numbers have a log-linear one. The effects of several
+five), have an effect for each value; others have a line or a curve. The effects of several
 multiply.}
 \item{treatment}{The treatment's column, or several for a joint treatment.}
 \item{outcome}{The outcome's column: binary, a count, or a nonnegative measurement.}

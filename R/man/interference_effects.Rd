@@ -68,8 +68,9 @@ change a person's mean outcome.}
 \item{outcome_range}{For groups: the least and the most that the outcome could be.}
 \item{family}{For groups: "binomial", "poisson", "gaussian", "gamma" or a family such as Gamma(link
 = log). By default the model is logistic for a binary outcome, linear for one with negative values,
-and otherwise log-linear. On a network it is "binomial" (auto-logistic) for a binary outcome, and
-otherwise "gaussian" (auto-Gaussian).}
+and otherwise log-linear; and it finds its own curves and interactions, which naming \verb{family}
+or \verb{exposure} turns off. On a network it is "binomial" (auto-logistic) for a binary outcome,
+and otherwise "gaussian" (auto-Gaussian).}
 \item{exposure}{How contacts' treatments and covariates enter the models: as a "share" (their mean,
 the default for groups) or a "count" (their sum, the default on a network).}
 \item{interaction}{Whether the effect of a person's own treatment varies with their exposure, on the

@@ -86,8 +86,8 @@ def confounding_bounds(
         The treatment's values to compare. A continuous treatment needs them. For a joint
         treatment, each is a tuple.
     reference
-        The level that the others are compared with. By default the lowest, or the one with a
-        label such as "no", "control" or "placebo".
+        The level that the others are compared with. By default the label that means absence,
+        such as "no", "placebo" or "usual care"; otherwise the lowest.
     event
         The outcome's value that counts as the event, or several.
     threshold

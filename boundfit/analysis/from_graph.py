@@ -18,7 +18,9 @@ from boundfit.estimation.columns import (
     read_numbers,
     require_frame,
     take_rows,
+    without_unknown,
 )
+from boundfit.estimation.layout import misreading, with_headers
 from boundfit.estimation.study import Request, Study, read_formula
 from boundfit.estimation.variables import code_outcome
 from boundfit.graph import ConfoundingStrength, Graph, as_graph, confounding_strength
@@ -67,7 +69,8 @@ class GraphReading:
 
 
 def read_graph(graph: Any, data: Any, request: Request) -> GraphReading:
-    graph, data = as_graph(graph), require_frame(data)
+    graph = as_graph(graph)
+    data = with_headers(require_frame(data), graph.measured)
     columns = columns_of_nodes(graph, data)
     formula = read_formula(data, request)
     outcome = request.outcome if formula is None else formula.outcome
@@ -105,9 +108,10 @@ def columns_of_nodes(graph: Graph, data: pd.DataFrame) -> dict[str, Hashable]:
     by_text = {str(column): column for column in data.columns}
     for node in graph.measured:
         if node not in by_text and node not in graph.selected:
+            hint = f"{did_you_mean(node, by_text)} If it was not measured, mark it [latent]."
             raise GraphError(
                 f"The graph's node {node!r} is not a column of the data."
-                f"{did_you_mean(node, by_text)} If it was not measured, mark it [latent]."
+                + (misreading(data, node) or hint)
             )
     return {node: by_text[node] for node in graph.measured if node in by_text}
 
@@ -142,6 +146,7 @@ def _is_lower_event(data: pd.DataFrame, name: Hashable, request: Request) -> boo
     if request.event is None or name is None:
         return False
     column = read_column(find_column(data, name, "outcome"))
+    column = without_unknown(column, as_list(request.event), "drop")
     column = take_rows(column, column.notna().to_numpy())
     outcome, _ = code_outcome(column, event=request.event)
     labels = levels_of(column)

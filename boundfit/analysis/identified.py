@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boundfit.arguments import one_of, real_number
+from boundfit.arguments import as_list, one_of, real_number
 from boundfit.arrays import Array
 from boundfit.bounds.intervals import Sampled, interval
 from boundfit.errors import (
@@ -17,12 +17,22 @@ from boundfit.errors import (
     did_you_mean,
     listed,
 )
-from boundfit.estimation.columns import find_column, levels_of, read_column, require_frame
+from boundfit.estimation.codes import code_notes
+from boundfit.estimation.columns import (
+    find_column,
+    levels_of,
+    read_column,
+    require_frame,
+    without_unknown,
+)
+from boundfit.estimation.designs import refuse_inverse_propensities, refuse_outcome_strata
+from boundfit.estimation.families import read_family
 from boundfit.estimation.functional.cells import Setting, cell_text
 from boundfit.estimation.functional.regression import Regressions
 from boundfit.estimation.functional.stages import Stage, stages_of
 from boundfit.estimation.functional.tables import Tables
 from boundfit.estimation.functional.terms import is_continuous
+from boundfit.estimation.layout import misreading, with_headers
 from boundfit.estimation.resampling import Inference, resample
 from boundfit.estimation.rows import Rows, read_rows
 from boundfit.estimation.variables import Outcome, code_outcome, dose_within, match_level
@@ -126,9 +136,22 @@ def estimate_effect(
         raise InputError('method="tables" fits no model, so it takes no formulas= or family=.')
 
     def read(nodes: list[str]) -> Rows:
-        columns = [_column(data, node) for node in dict.fromkeys([*asked[0], *nodes])]
+        used = dict.fromkeys([*asked[0], *nodes])
+        table = with_headers(data, used)
+        columns = {node: _column(table, node) for node in used}
+        named = {node: [setting[node] for setting in asked] for node in asked[0]}
+        for node, values in (named | {target: as_list(event)}).items():
+            if node in columns:
+                columns[node] = without_unknown(columns[node], values, missing)
         design = {"weights": weights, "frequency": frequency, "cluster": cluster, "strata": strata}
-        return read_rows(data, columns, missing=missing, **design)
+        return read_rows(
+            data,
+            list(columns.values()),
+            missing=missing,
+            outcome=target if event is None and threshold is None else None,
+            binomial=family is not None and read_family(family).name == "binomial",
+            **design,
+        )
 
     rows = read(_nodes_in(formula))
     plan = None
@@ -144,6 +167,10 @@ def estimate_effect(
         measured=family is not None,
         signed=True,
     )
+    refuse_outcome_strata(rows, y)
+    for node in asked[0]:
+        if not is_continuous(rows.frame[node]):
+            refuse_inverse_propensities(data, rows, pd.factorize(rows.frame[node])[0])
     settings = [
         {
             node: _value(rows.frame[node], value, name, plan is not None)
@@ -177,7 +204,7 @@ def estimate_effect(
         ratio=ratio,
         method="tables" if plan is None else "regression",
         models=estimator.models,
-        notes=(*estimator.notes, *_dropped(rows)),
+        notes=(*estimator.notes, *_dropped(rows), *code_notes(rows.frame)),
         n=rows.people,
         design=rows.design_names,
         replicates=replicates,
@@ -226,14 +253,15 @@ def _nodes_in(formula: Formula) -> list[str]:
 
 
 def _column(data: pd.DataFrame, node: str) -> pd.Series:
-    names = [name for name in data.columns if str(name) == node]
-    if not names:
-        raise InputError(
-            f"The formula needs the node {node!r}, but the data has no such column."
+    if node not in data.columns:
+        hint = misreading(data, node) or (
             f"{did_you_mean(node, data.columns)} If it was not measured, mark it [latent] in the "
             "graph."
         )
-    return read_column(find_column(data, names[0], "The node")).rename(node)
+        raise InputError(
+            f"The formula needs the node {node!r}, but the data has no such column.{hint}"
+        )
+    return read_column(find_column(data, node, "The node"))
 
 
 def _regressions_for(

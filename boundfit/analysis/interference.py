@@ -7,7 +7,9 @@ import pandas as pd
 from boundfit.arguments import flag, one_of, refuse_together, whole_number
 from boundfit.bounds.assumption import Assumption, read_assumption
 from boundfit.errors import InputError, NotEstimableError
+from boundfit.estimation.codes import code_notes
 from boundfit.estimation.columns import require_frame
+from boundfit.estimation.layout import filled_rows
 from boundfit.estimation.resampling import Inference
 from boundfit.interference.automodel import METHODS
 from boundfit.interference.designs import fit_groups, fit_network
@@ -139,7 +141,8 @@ def interference_effects(
     ... )  # doctest: +SKIP
     >>> fit.tidy()  # doctest: +SKIP
     """
-    data = require_frame(data)
+    filled = filled_rows(require_frame(data))
+    data = data if filled.all() else require_frame(data[filled])
     grouped = _check_design(group, network, id, method, n_chains, bounds, outcome_range)
     refuse_together(
         "the front-door formula already allows for hidden confounding of a person's treatment.",
@@ -252,4 +255,5 @@ def _describe(
         conf_level=inference.conf_level,
         seed=inference.seed,
         doubts=estimator.doubts if isinstance(estimator, GroupEstimator) else (),
+        notes=tuple(code_notes(study.rows.frame)),
     )

@@ -75,7 +75,7 @@ def estimate_edge_bounds(
         confounder is missing: they show how the measured ones were chosen.
     confounder
         One or more columns. Labels, and numbers with few values (ten if whole, else five), have an
-        effect for each value; other numbers have a line or a curve. The effects of several multiply.
+        effect for each value; others have a line or a curve. The effects of several multiply.
     treatment
         The treatment's column, or several for a joint treatment.
     outcome

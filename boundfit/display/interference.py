@@ -49,7 +49,7 @@ def summary(result: "InterferenceEffects") -> str:
         "Direct: being treated oneself, with the others at that share. Spillover: the others' "
         "treatment, for someone untreated. Overall: the whole policy."
     )
-    notes = [meaning, _uncertainty(result), *_cautions(result)]
+    notes = [meaning, _uncertainty(result), *_cautions(result), *result.about.notes]
     return "\n".join([*lines, "", *(paragraph(note) for note in notes if note)])
 
 

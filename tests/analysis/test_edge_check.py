@@ -117,7 +117,7 @@ def test_an_edge_that_data_cannot_check_says_why(rest, words):
 
 def test_bad_input():
     with pytest.raises(InputError, match="Did you mean 'sex'"):
-        check_edge_bounds(cohort(), "Sex -> y [lower=1]")
+        check_edge_bounds(cohort(), "sexx -> y [lower=1]")
     with pytest.raises(GraphError, match="no bounded edge"):
         check_edge_bounds(cohort(), "a -> y")
     with pytest.raises(InputError, match="missing"):

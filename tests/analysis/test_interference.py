@@ -179,7 +179,7 @@ class TestBothDesigns:
             ({"treatment": "x", "covariates": "x"}, "both the treatment and a covariate"),
             ({"treatment": ["a", "x"]}, "one column"),
             ({"mediator": "y"}, "both the outcome and a mediator"),
-            ({"outcome": "Y"}, "Did you mean 'y'"),
+            ({"outcome": "yy"}, "Did you mean 'y'"),
             ({"exposure": "shares"}, "Did you mean 'share'"),
             ({"interaction": "yes"}, "True or False"),
             ({"missing": "omit"}, "missing must be"),

@@ -32,7 +32,7 @@ def never_treated(where):
     [
         (lambda d: d.site == "west", "site = west, and nobody with a = 1"),
         (lambda d: d.x > 0.8, "x above 0.79"),
-        (lambda d: d.z == 1, "z other than 0"),
+        (lambda d: d.z == 1, "nobody has both 'a' and 'z'"),
         (lambda d: d.x.abs() < 0.4, "x between -0.4"),
         (lambda d: (d.x > 0) == (d.z == 1), "less likely to have a = 1 than anybody"),
     ],
