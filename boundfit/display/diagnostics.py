@@ -35,8 +35,9 @@ def summary(tidy: pd.DataFrame, doubts: tuple[str, ...], out_of_fold: bool) -> s
     raised = int(tidy["raised"].sum())
     verdicts = [f"Propensities too near 0 to use, and raised: {raised:,}."] if raised else []
     for name, loss in {"outcome": "outcome_loss", "treatment": "propensity_loss"}.items():
-        if tidy["people"] @ tidy[loss] > 1.02 * tidy["people"] @ tidy[f"{loss}_regression"]:
-            verdicts.append(f'The {name}\'s model predicts worse than the regression ("linear").')
+        own, plain = (tidy["people"] @ tidy[column] for column in (loss, f"{loss}_regression"))
+        if out_of_fold and own > 1.02 * plain:
+            verdicts.append(f'The {name}\'s learner predicts worse than the regression ("linear").')
     closing = " ".join([*doubts, *verdicts]) or "No propensity was too near 0 to use."
     return "\n\n".join([table(overlap), table(losses), paragraph(legend), paragraph(closing)])
 

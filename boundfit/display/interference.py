@@ -84,7 +84,7 @@ def _models(result: "InterferenceEffects") -> str:
     terms = f"own {about.treatment[0]} and the {exposure} of contacts treated"
     coefficients = result.coefficients().set_index("model").loc[[first]]
     if design.bends:
-        terms += f" (and {enumerated(design.bends)})"
+        terms += f", curved ({enumerated(design.bends)})"
     if coefficients["term"].str.startswith(f"{about.treatment[0]} ×").any():
         terms += ", with their product"
     if design.method:

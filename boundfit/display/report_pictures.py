@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -17,7 +18,7 @@ from boundfit.display.plots import PlotData, is_dose, plot_data
 from boundfit.display.plots.drawing import draw, figure_size
 from boundfit.display.plots.fitted_tables import MOST_ROWS
 from boundfit.display.plots.picture import MOST_SERIES
-from boundfit.errors import GraphError
+from boundfit.errors import GraphError, NotEstimableError
 from boundfit.results.bounded import EffectBounds
 from boundfit.results.stored import StoredBounds
 
@@ -70,8 +71,10 @@ def _chosen(result: EffectBounds, benchmarks: pd.DataFrame | None) -> Iterator[P
         yield plot_data(result, "sensitivity", benchmarks=marks)
     if count == 1 and about.target != "outside" and "sharp" in result.methods:
         yield plot_data(result, "contour", benchmarks=marks)
-    if getattr(result, "diagnostics", None) is not None:
-        yield plot_data(result, "overlap")
+    # A fit that could not be checked says so among its doubts.
+    with suppress(NotEstimableError):
+        if result.description.covariates and getattr(result, "diagnostics", None) is not None:
+            yield plot_data(result, "overlap")
 
 
 def _address(paint: Callable[[Axes], object], size: tuple[float, float], image_format: str) -> str:

@@ -134,6 +134,16 @@ def _indicated(column: pd.Series) -> Array | None:
     return None if absent is None else (column != absent).to_numpy()
 
 
+def refuse_determined_outcome(rows: Rows, covariates: Sequence[Hashable], y: Array) -> None:
+    """A penalised model would fit such an event, and find an effect of nothing."""
+    for name in covariates:
+        if _disjoint(rows.frame[name], y == 0, y == 1):
+            raise NotEstimableError(
+                f"The effect is not estimable: {name!r} predicts the outcome perfectly. Leave it "
+                "out if it is a consequence of the outcome, or tells people apart."
+            )
+
+
 def _disjoint(column: pd.Series, first: Array, second: Array) -> bool:
     if is_labels(column):
         codes = column.cat.codes.to_numpy()

@@ -58,9 +58,10 @@ class ConfoundingBounds(EffectBounds):
     def doubts(self) -> tuple[str, ...]:
         """How the model failed its checks. With any, no confident conclusion is drawn."""
         try:
-            return self.diagnostics.doubts
+            found = self.diagnostics.doubts
         except NotEstimableError as error:
-            return (f"The model could not be checked. {error}",)
+            found = (f"The model could not be checked. {error}",)
+        return tuple(dict.fromkeys([*self.description.doubts, *found]))
 
     def benchmark(self, covariates: Any = None, *, times: Any = 1) -> pd.DataFrame:
         """The Γ of each measured covariate, and the bounds under a confounder like it.

@@ -77,7 +77,7 @@ def test_each_family_standardises_as_statsmodels_does(outcome, family, oracle):
 
 def test_a_continuous_treatment_gets_theorem_2_with_the_cap():
     data = cohort(800, 2)
-    fit = run(data, treatment="x0", outcome="event", covariates="x1", levels=[-1, 2], bounds=3)
+    fit = run(data, treatment="x0", formula="event ~ x0 + x1", levels=[-1, 2], bounds=3)
     model = smf.logit("event ~ x0 + x1", data).fit(disp=0)
     risks = model.predict(data.assign(x0=2))
     assert risks.max() * 3 > 1

@@ -86,7 +86,7 @@ class TestGamma:
 
     def test_many_fractions_are_a_measurement_even_if_few_occur(self):
         d = cohort().assign(u=lambda d: d.site % 7 / 4)
-        assert "range, 0 to 1.5" in " ".join(estimate_edge_bounds(d, **QUICK).statements)
+        assert "over its observed range." in " ".join(estimate_edge_bounds(d, **QUICK).statements)
 
     def test_several_confounders_multiply_within_each_arm(self):
         d = table(lambda d: 0.1 * np.where(d.a, 2.0**d.u, 3.0**d.c * 0.8**d.u))

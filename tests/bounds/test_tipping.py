@@ -33,11 +33,11 @@ def test_a_weak_link_to_the_treatment_can_never_tip_the_bound():
 
 @pytest.mark.parametrize(("term", "null"), [("ratio", None), ("difference", 0.1), ("ratio", 2.5)])
 def test_at_the_tipping_point_the_bound_and_the_limit_equal_the_null(common_outcome, term, null):
-    fit = run(common_outcome, covariates="x", bounds=None, n_boot=400)
+    fit = run(common_outcome, formula="y ~ a + x", bounds=None, n_boot=400)
     for point in fit.tipping_point(null, term=term).itertuples():
         side = int(point.estimate < point.null)
         at_bound, at_limit = (
-            run(common_outcome, covariates="x", bounds=gamma, n_boot=400)
+            run(common_outcome, formula="y ~ a + x", bounds=gamma, n_boot=400)
             for gamma in (point.gamma, point.gamma_conf)
         )
         assert 1 < point.gamma_conf < point.gamma

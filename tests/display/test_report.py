@@ -62,7 +62,7 @@ def test_the_report_has_every_part_and_every_number():
 
 @pytest.mark.parametrize(
     ("name", "pictures"),
-    [("graph", 4), ("learner", 4), ("dose", 3), ("outside", 2), ("many_subgroups", 1)],
+    [("graph", 5), ("learner", 4), ("dose", 4), ("outside", 3), ("many_subgroups", 2)],
 )
 def test_the_pictures_that_suit_lie_inside_the_file(name, pictures):
     assert len(page(name).picture_texts) == pictures
@@ -88,7 +88,7 @@ def test_names_stay_text_in_markdown(tmp_path):
         assert len({len(re.findall(r"(?<!\\)\|", line)) for line in table.splitlines()}) == 1
     used = re.findall(r"!\[.*\]\[(\w+)\]", text)
     assert used == re.findall(r"^\[(\w+)\]: data:image/png;", text, re.MULTILINE)
-    assert len(used) == 3
+    assert len(used) == 4
 
 
 def test_no_value_of_a_row_is_in_it():

@@ -131,7 +131,7 @@ def test_awkward_names_need_no_quotes_in_a_formula(data, name):
 
 def test_a_caret_is_a_power_and_a_bare_power_is_refused(data):
     data["age"] = (40 + 10 * data["x"]).astype(int)
-    squared = run(data.assign(square=data["age"] ** 2), covariates=["age", "square"])
+    squared = run(data.assign(square=data["age"] ** 2), formula="y ~ a + age + square")
     assert_same_numbers(run(data, formula="y ~ a + age + I(age^2)"), squared)
     for term in ("age**2", "age^2"):
         with pytest.raises(bf.InputError, match=r"I\(age\*\*2\)"):
@@ -238,7 +238,7 @@ def test_missing_values_are_counted_or_dropped_whatever_the_index(data):
 
 
 def test_changing_the_frame_afterwards_leaves_the_result_alone(data):
-    fit, expected = run(data, covariates="x"), run(data, covariates="x").model.params
+    fit, expected = run(data, formula="y ~ a + x"), run(data, formula="y ~ a + x").model.params
     data.loc[:, "x"] = 0.0
     assert fit.model.params.equals(expected)
 
@@ -304,8 +304,8 @@ def test_an_arm_with_no_events_or_only_events_is_refused(data, outcome, value):
 def test_a_covariate_level_with_no_events_has_risks_of_zero(data, outcome, level):
     barren = data["site"] == level
     data.loc[barren, outcome] = 0
-    fit = run(data, outcome=outcome, covariates=["x", "site"], n_boot=200)
-    rest = run(data[~barren], outcome=outcome, covariates=["x", "site"])
+    fit = run(data, formula=f"{outcome} ~ a + x + site", n_boot=200)
+    rest = run(data[~barren], formula=f"{outcome} ~ a + x + site")
     assert means(fit) == pytest.approx(0.75 * np.array(means(rest)), abs=1e-9)
     assert np.isfinite(limits(fit)).all()
     assert "separation" in str(fit)

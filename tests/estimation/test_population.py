@@ -67,7 +67,7 @@ def test_a_target_beyond_the_studys_values_is_refused_or_reported(data):
     wider = data.assign(x0=2 * data["x0"])
     with pytest.raises(bf.InputError, match=r"bs\(\) cannot predict"):
         run(data, formula="y ~ a + bs(x0, 4)", target=wider)
-    assert "range of x0" in run(data, covariates="x0", target=wider).description.notes[-1]
+    assert "range of x0" in " ".join(run(data, covariates="x0", target=wider).description.notes)
     assert means(run(data, target=data[:10])) == pytest.approx(means(run(data)))
 
 
@@ -93,7 +93,7 @@ def test_an_exposure_limit_does_not_carry_over_to_an_outside_frame(data):
 
 
 def test_each_subgroup_gets_its_own_effect(data):
-    fit = run(data, covariates="x0", by="sex", n_boot=50)
+    fit = run(data, covariates="x0", family="binomial", by="sex", n_boot=50)
     expected = [risks(data, part, a=a).mean() for _, part in data.groupby("sex") for a in (0, 1)]
     assert means(fit) == pytest.approx(expected)
     assert list(fit.tidy())[:2] == ["sex", "method"]
@@ -109,7 +109,7 @@ def test_a_subgroup_must_be_in_the_formula_and_have_events_in_each_arm(data):
 
 
 def test_a_joint_treatment_matches_on_every_column(data):
-    fit = run(data, treatment=["a", "b"], covariates="x0", reference=(1, 0))
+    fit = run(data, treatment=["a", "b"], covariates="x0", family="binomial", reference=(1, 0))
     both = risks(data, data, "y ~ a * b + x0", a=1, b=1)
     took = (data["a"] == 1) & (data["b"] == 1)
     last = rows(fit, "sharp", "mean").iloc[-1]

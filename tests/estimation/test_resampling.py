@@ -84,7 +84,7 @@ def test_a_replicate_that_does_not_converge_is_an_error(monkeypatch):
     monkeypatch.setattr(refit, "_MAX_STEPS", 1)
     monkeypatch.setattr(refit, "newton", failing)
     with pytest.raises(bf.ConvergenceError, match="replicate"):
-        run(cohort(200, 2), outcome="event", covariates="x0", n_boot=10)
+        run(cohort(200, 2), formula="event ~ a + x0", n_boot=10)
 
 
 def test_a_few_linear_replicates_below_zero_do_not_ruin_the_ratio():
@@ -137,7 +137,7 @@ def test_strata_give_the_survey_formulas_standard_error(clusters_in_stratum):
 
 def test_copying_rows_within_clusters_adds_no_information():
     data = cohort(200, 1).assign(person=range(200))
-    options = {"outcome": "event", "covariates": "x0", "n_boot": 500}
+    options = {"formula": "event ~ a + x0", "n_boot": 500}
     copied = run(data.loc[data.index.repeat(5)], cluster="person", **options)
     assert_same_numbers(copied, run(data, **options), 1e-4)
 

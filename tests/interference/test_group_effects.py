@@ -165,7 +165,7 @@ def test_whole_groups_are_resampled():
     others = (a.sum(axis=1, keepdims=True) - a) / 9
     data = pd.DataFrame({"a": a.ravel(), "e": others.ravel(), "y": y.ravel()})
     data["g"] = data.index // 10
-    row = fit(data, group="g", share=1, n_boot=4000, seed=0).tidy().iloc[1]
+    row = fit(data, group="g", family="gaussian", share=1, n_boot=4000, seed=0).tidy().iloc[1]
     model = ols("y ~ a * e", data)
     clustered = model.fit(cov_type="cluster", cov_kwds={"groups": data["g"]}).conf_int().loc["e"]
     assert [row["conf_low"], row["conf_high"]] == pytest.approx(list(clustered), abs=0.07)

@@ -22,7 +22,7 @@ _FEWEST = 10
 _WORDS = {
     "curve": "a curve in {}",
     "log": "a curve in {}",
-    "jump": "a jump in {}",
+    "jump": "a curve in {}",
     "codes": "an effect for each value of {}",
     "plain": "{}",
 }

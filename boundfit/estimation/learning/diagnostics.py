@@ -158,8 +158,10 @@ def overlap_note(study: Study, table: pd.DataFrame) -> str:
     )
 
 
-def cautions(study: Study, table: pd.DataFrame, weightings: list[Weighting]) -> Iterator[str]:
-    """Signs of poor overlap, which are worth a warning."""
+def cautions(
+    study: Study, table: pd.DataFrame, weightings: list[Weighting], unmatched: float
+) -> Iterator[str]:
+    """Signs of poor overlap, such as more than this share `unmatched`, which merit a warning."""
     population = study.population
     wanted = (population.outside or study.rows).sampling.frequency @ population.member
     for weighting, row in zip(weightings, table.itertuples(), strict=True):
@@ -176,7 +178,7 @@ def cautions(study: Study, table: pd.DataFrame, weightings: list[Weighting]) -> 
                 f"Overlap is poor: one of the {row.people:,} people with {setting} carries "
                 f"{row.largest_weight:.0%} of their weight, so the interval may be unreliable."
             )
-        elif row.unmatched > max(0.05, 10 / row.people, 50 / wanted):
+        elif row.unmatched > max(unmatched, 10 / row.people, 50 / wanted):
             yield (
                 f"Overlap is poor: for {row.unmatched:.0%} of the target, almost nobody with "
                 f"{setting} is alike, so the outcome model extrapolates beyond the data."

@@ -24,6 +24,8 @@ EXPECTED_IN_GAP = 15
 _EXPECTED_BY_TREND, _PART_BY_TREND = 7, 0.04
 # The share of the target that may lie in one label, or in a range, that an arm lacks.
 _LABEL_GAP, _RANGE_GAP = 0.02, 0.05
+# The share of an outside target that may lie beyond an arm, however smoothly the arm ends.
+_BEYOND_STUDY = 0.2
 _GAP_ROWS = 2000
 
 
@@ -78,7 +80,8 @@ def _gaps(
     column: pd.Series, averaged: pd.Series, took: Array, frequency: Array, others: Array
 ) -> Iterator[Gap]:
     """Values that the arm lacks: each with a phrase in place of its sentence."""
-    name = column.name
+    name, outside = column.name, not averaged.equals(column)
+    most = _BEYOND_STUDY if outside else 1
     if is_labels(column):
         labels, codes = column.cat.categories, averaged.cat.codes.to_numpy()
         shares = np.bincount(codes, others, len(labels))
@@ -94,10 +97,12 @@ def _gaps(
     for sign, word, end in (1, "low", f"below {low:g}"), (-1, "high", f"above {high:g}"):
         rows = wanted < low if sign > 0 else wanted > high
         sides = sign * seen, frequency[took], sign * wanted, others
-        if others @ rows > _RANGE_GAP and stops_short(*sides) and stops_short(*sides, ranked=False):
+        if others @ rows > most or (
+            others @ rows > _RANGE_GAP and stops_short(*sides) and stops_short(*sides, ranked=False)
+        ):
             yield Gap(f"a {word} {name}", rows, f" ({name} {end})")
     # An outside frame may rightly hold a few round values that nobody has exactly.
-    if len(wanted) == len(took) and np.array_equal(wanted[took], seen):
+    if not outside:
         low, high = _widest_gap(seen, wanted)
         rows, middle = (low < wanted) & (wanted < high), (low + high) / 2
         sides = np.abs(seen - middle), frequency[took], np.abs(wanted - middle), others

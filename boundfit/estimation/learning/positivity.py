@@ -7,7 +7,7 @@ import numpy as np
 from boundfit.arrays import Array
 from boundfit.errors import NotEstimableError, listed
 from boundfit.estimation.learning.gaps import Gap, count_units, covariate_gaps, propensity_gap
-from boundfit.estimation.plausibility import require_variation
+from boundfit.estimation.plausibility import refuse_determined_outcome, require_variation
 from boundfit.estimation.population import subgroups
 from boundfit.estimation.study import Study
 
@@ -67,6 +67,8 @@ def check_support(study: Study, group: Array) -> None:
                     "outcome. Merge levels or subgroups."
                 )
             require_variation(study.outcome, study.y[chosen], where)
+    if study.outcome.kind == "binary":
+        refuse_determined_outcome(study.rows, study.covariates, study.y)
     for gap in covariate_gaps(study):
         refuse_gap(study, gap)
 

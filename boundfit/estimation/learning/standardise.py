@@ -122,7 +122,8 @@ def _standardise(
     arms = estimate_arms(study, pieces, weightings, censoring, balanced, inference)
     doubts = tuple(_doubts(study, weightings))
     diagnostics, table = diagnose(study, job, pieces, weightings, doubts)
-    concerns = list(cautions(study, table, weightings))
+    # A balanced interval widens for a modest extrapolation, so that needs no warning.
+    concerns = list(cautions(study, table, weightings, _MOST_UNMATCHED if balanced else 0.05))
     for concern in concerns:
         warnings.warn(concern, BoundfitWarning, stacklevel=5)
     # One sentence of figures is enough for a set of imputed frames.

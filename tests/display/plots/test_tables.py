@@ -131,7 +131,6 @@ def test_overlap_shows_one_propensity_in_each_arm():
         ("plain", "sensitivity", {"gammas": [0.5, 2]}, "gammas"),
         ("plain", "sensitivity", {"benchmarks": "sx"}, "Did you mean 'sex'"),
         ("plain", "contour", {"exposure_limits": []}, "must reach above 1"),
-        ("plain", "overlap", {}, "A regression has no propensities"),
         ("three_levels", "dose", {}, "one numeric treatment"),
         ("three_levels", "contour", {}, "Choose with level="),
         ("subgroups", "contour", {}, "Choose with group="),

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 from boundfit import InputError, NotEstimableError
-from boundfit.estimation.learning.folds import make_splits
+from boundfit.estimation.learning.folds import Order, make_splits
 from boundfit.estimation.study import Request, read_study
 from tests.estimation.learning.helpers import cohort, fit
 
 
 def splits_of(data, covariates, repeats=3, **options):
     study = read_study(data, Request(treatment="a", outcome="y", covariates=covariates, **options))
-    return study, make_splits(study, None, repeats, np.random.default_rng(0))
+    return study, make_splits(study, None, repeats, Order.as_given(study), np.random.default_rng(0))
 
 
 def test_each_fold_gets_its_share_of_each_arm():

@@ -15,6 +15,7 @@ from sklearn.ensemble import (
     StackingClassifier,
     VotingClassifier,
 )
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, KFold
@@ -24,7 +25,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from boundfit import BoundfitWarning, InputError
+from boundfit import InputError
 from tests.estimation.learning.helpers import cohort, fit, row
 
 
@@ -199,10 +200,9 @@ def test_predictions_out_of_range_are_moved_and_reported():
     assert row(result).estimate == pytest.approx(row(fit(cohort())).estimate, abs=0.05)
 
 
-def test_an_estimators_warnings_are_given_once():
-    with pytest.warns(BoundfitWarning, match="ConvergenceWarning") as caught:
+def test_an_estimators_warnings_reach_the_user():
+    with pytest.warns(ConvergenceWarning):
         fit(cohort(), learner=LogisticRegression(max_iter=1))
-    assert len(caught) == 1
 
 
 @pytest.mark.parametrize(
@@ -215,7 +215,7 @@ def test_an_estimators_warnings_are_given_once():
         ({"learner": encoded(["sight"])}, "could not be fitted .* 'x', 'z', 'site'"),
         ({"learner": KNeighborsClassifier(5000)}, "could not predict"),
         ({"covariates": []}, "needs covariates="),
-        ({"treatment": "w", "levels": [1, 2]}, "continuous.*formula="),
+        ({"treatment": "w", "levels": [1, 2]}, "continuous.*Leave out learner="),
     ],
 )
 def test_mistakes_are_named(options, message):
