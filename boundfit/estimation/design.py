@@ -5,7 +5,7 @@ R's own `model.matrix`, can bring its own.
 """
 
 import ast
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
@@ -69,22 +69,6 @@ class ModelMatrices:
                 )
         if not all(np.isfinite(part).all() for part in [self.offset, *self.counterfactual_offsets]):
             raise InputError("The offset is missing or infinite in some rows, as a log is at zero.")
-
-    @classmethod
-    def from_whole(
-        cls,
-        names: Sequence[str],
-        observed: tuple[Array, Array],
-        counterfactual: Iterable[tuple[Array, Array]],
-        same_rows: bool = True,
-    ) -> "ModelMatrices":
-        """From whole (matrix, offset) pairs, keeping only the columns that the settings change."""
-        matrices, offsets = zip(*counterfactual, strict=True)
-        averaged = observed[0] if same_rows else matrices[0]
-        differs = np.any([(matrix != averaged).any(axis=0) for matrix in matrices], axis=0)
-        changed = np.flatnonzero(differs)
-        blocks = [matrix[:, changed] for matrix in matrices]
-        return cls(list(names), *observed, averaged, changed, blocks, list(offsets))
 
     def whole(self, setting: int, rows: Array | slice = slice(None)) -> Array:
         """Every column, under one setting."""

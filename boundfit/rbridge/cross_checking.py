@@ -1,6 +1,5 @@
 """Ask R's dagitty the questions that boundfit answers about a graph, and compare."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from boundfit.errors import GraphError
 from boundfit.graph import Graph, adjustment_sets, as_graph, check_back_door, is_separated
 from boundfit.graph.core import ROLES
 from boundfit.graph.edges import DIRECTED
-from boundfit.graph.names import Nodes
+from boundfit.graph.names import BEYOND_DAGITTY, Nodes
 from boundfit.graph.question import Question, ask, joined
 from boundfit.rbridge.embedded import callback
 from boundfit.rbridge.session import ask_r
@@ -27,11 +26,8 @@ _SEPARATIONS = 18
 _MOST_SETS = 200
 _SAMPLED_SETS = 5
 _MOST_PRINTED = 10
-# dagitty refuses its own keywords, trips on JavaScript's, and reads the rest back as numbers.
-_BEYOND_DAGITTY = re.compile(
-    r"graph|node|constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|to(Locale)?String"
-    r"|valueOf|__(proto|(define|lookup)[GS]etter)__|NA|NaN|-?Inf"
-)
+# R's dagitty reads these names back as numbers.
+_NUMBERS = {"NA", "NaN", "Inf", "-Inf"}
 
 
 class Answers(NamedTuple):
@@ -184,7 +180,7 @@ def _stand_ins(graph: Graph) -> dict[str, str]:
     def unused(name: str) -> str:
         return unused(f"{name}.") if name in graph.nodes else name
 
-    return {node: unused(node) for node in graph.nodes if _BEYOND_DAGITTY.fullmatch(node)}
+    return {n: unused(n) for n in graph.nodes if n in _NUMBERS or BEYOND_DAGITTY.fullmatch(n)}
 
 
 def _with(stand_ins: dict[str, str], nodes: Iterable[str]) -> tuple[str, ...]:

@@ -102,11 +102,14 @@ class OwnFormula:
 
     def matrices(self, rows, settings, target=None):
         def build(d):
-            return np.column_stack([d.c * 0 + 1, d.a, d.c, d.u, d.c * d.u]), np.zeros(len(d))
+            return np.column_stack([d.c * 0 + 1, d.a, d.c, d.u, d.c * d.u])
 
         frame = rows.frame if target is None else target
         built = [build(frame.assign(**setting)) for setting in settings]
-        return ModelMatrices.from_whole("1acux", build(rows.frame), built, target is None)
+        observed, offsets = build(rows.frame), [np.zeros(len(frame))] * len(built)
+        offset, changed = np.zeros(len(observed)), np.arange(5)
+        averaged = observed if target is None else built[0]
+        return ModelMatrices([*"1acux"], observed, offset, averaged, changed, built, offsets)
 
 
 def test_any_formula_that_makes_its_own_matrices_serves():
