@@ -132,9 +132,21 @@ chosen_rows <- function(parm, table, names) {
 
 coef.boundfit_result <- function(object, ...) {
   refuse_others(...)
-  if (is.null(attr(object, "boundfit")$state)) stop_boundfit("This result has no coefficients.")
-  table <- with_call(sys.call(), ask_python("coefficients", list(), object, sys.call()))
+  table <- ask_of_model("coefficients", object, sys.call())
   if (is.null(table$model)) stats::setNames(table$estimate, table$term) else table
+}
+
+vcov.boundfit_result <- function(object, ...) {
+  refuse_others(...)
+  table <- ask_of_model("covariance", object, sys.call())
+  as.matrix(as.data.frame(table, row.names = names(table)))
+}
+
+ask_of_model <- function(name, object, call) {
+  with_call(call, {
+    if (is.null(attr(object, "boundfit")$state)) stop_boundfit("This result has no coefficients.")
+    ask_python(name, list(), object, call)
+  })
 }
 
 diagnostics <- function(x) {

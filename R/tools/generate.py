@@ -171,7 +171,7 @@ def namespace(public: list[Call]) -> str:
     spelled = {"autoplot": "ggplot2::autoplot", "$": '"$"'}
     lines = [f"S3method({spelled.get(generic, generic)},{kind})" for generic, kind in found]
     lines += [f"export({name})" for name in [*(call.r_name for call in public), *WRITTEN_IN_R]]
-    lines += ["importFrom(generics,glance,tidy)", "importFrom(stats,coef,confint)"]
+    lines += ["importFrom(generics,glance,tidy)", "importFrom(stats,coef,confint,vcov)"]
     return "\n".join([f"# {NOTICE}", *sorted(lines), ""])
 
 

@@ -12,12 +12,11 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-import pandas as pd
-
 from boundfit.errors import BoundfitError, BoundfitWarning, InputError, listed
 from boundfit.graph import Graph, as_graph
 from boundfit.rbridge import catalogue
 from boundfit.rbridge.arguments import Reader
+from boundfit.rbridge.formulas import RFormula
 from boundfit.rbridge.pictures import picture
 from boundfit.rbridge.results import describe
 from boundfit.rbridge.session import CALLER, Callback
@@ -99,6 +98,8 @@ def _call(reader: Reader, owner: Any, given: dict[str, Any]) -> Any:
         return picture(item, reader.own_words, **reader.arguments(given, picture))
     if name == "coefficients":
         return _coefficients(item)
+    if name == "covariance":
+        return _regression(item).cov_params()
     if name == "diagnostics":
         return _diagnostics(item)
     if (owners := catalogue.methods().get(name)) is None:
@@ -123,15 +124,22 @@ def _with_empty_lists(value: Any, function: Any) -> Any:
     return list(value) if sets else value
 
 
-def _coefficients(item: Any) -> pd.DataFrame:
+def _coefficients(item: Any) -> Any:
     if isinstance(item, InterferenceEffects):
         return item.coefficients()
-    if not (isinstance(item, ConfoundingBounds) and hasattr(item.model, "params")):
+    return _regression(item).params.rename_axis("term").reset_index(name="estimate")
+
+
+def _regression(item: Any) -> Any:
+    """The statsmodels result of the model that the user stated."""
+    if not isinstance(item, ConfoundingBounds) or len(item.studies) > 1:
+        raise InputError("This needs a result of confounding_bounds, fitted to one data frame.")
+    if item.family is None and not isinstance(item.studies[0].formula, RFormula):
         raise InputError(
-            "Only a regression that formula= or family= states, fitted to one data frame, has "
-            "coefficients."
+            "This fit states no regression, so it has no coefficients. For them, pass family= or a "
+            "formula, and no learner=. The effects are in tidy()."
         )
-    return pd.DataFrame({"term": item.model.params.index, "estimate": item.model.params.to_numpy()})
+    return item.model
 
 
 def _diagnostics(item: Any) -> Any:

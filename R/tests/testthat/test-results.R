@@ -92,3 +92,41 @@ test_that("every picture is a ggplot that draws on a pdf device", {
   expect_equal(10^ggplot2::layer_data(pictures[[1]], 2)$xmax, ratios$conf_high)
   expect_refused(plot(fit, colour = "red"), "ggplot2 layers")
 })
+
+test_that("only a stated regression has coefficients", {
+  model <- glm(y ~ a + age, binomial, study, control = list(epsilon = 1e-12))
+  expect_equal(vcov(fit), vcov(model), tolerance = 1e-5)
+  named <- quick(outcome = "y", covariates = "age", family = binomial)
+  expect_equal(unname(coef(named)), unname(coef(model)), tolerance = 1e-6)
+  for (covariate in c("age", "site")) {
+    default <- quick(outcome = "y", covariates = covariate)
+    expect_refused(coef(default), "pass family= or a formula")
+    expect_refused(vcov(default), "pass family= or a formula")
+  }
+  expect_refused(vcov(quick(list(study, study), formula = y ~ a)), "one data frame")
+})
+
+test_that("a gap in overlap is refused, with a way out", {
+  data <- transform(study, a = ifelse(age > 60, 1, a))
+  expect_refused(
+    quick(data, outcome = "y", covariates = "age"), "target=\"overlap\"",
+    "boundfit_not_estimable_error"
+  )
+  overlap <- quick(data, outcome = "y", covariates = "age", target = "overlap")
+  expect_match(format(overlap)[1], "people who could have had either")
+  expect_identical(diagnostics(overlap)$doubts, character())
+})
+
+test_that("a formula is checked, and its lines and factors are named", {
+  set.seed(1)
+  data <- data.frame(x = rnorm(2000), z = rnorm(2000), v = rnorm(2000), region = 1:4)
+  data$a <- rbinom(2000, 1, plogis(data$x^2 - 1))
+  data$y <- rbinom(2000, 1, plogis(data$x^2 - 1.5 + (data$region == 2)))
+  wrong <- quick(data, formula = y ~ a + x + region)
+  expect_match(wrong$doubts, "lacks a curve in x")
+  expect_output(print(wrong), "Check: +The model lacks a curve in x")
+  right <- quick(data, formula = y ~ a + poly(x, 2) + splines::ns(z, 3) + factor(region) + v)
+  expect_identical(right$doubts, character())
+  expect_output(print(right), "As straight lines: v. As factors: region.", fixed = TRUE)
+  expect_refused(quick(data, formula = y ~ a + region, by = "region"), "a * factor(region)")
+})
