@@ -80,7 +80,8 @@ empty_rows <- function(data) {
   rows <- seq_len(nrow(data))
   for (column in Filter(function(x) is.atomic(x) && is.null(dim(x)), unclass(data))) {
     values <- column[rows]
-    blank <- if (is.character(values) || is.factor(values)) values %in% "" else FALSE
+    is_text <- is.character(values) || is.factor(values)
+    blank <- if (is_text) !grepl("[^ \t]", values, useBytes = TRUE) else FALSE
     rows <- rows[is.na(values) | blank]
   }
   rows

@@ -28,6 +28,7 @@ freeze_term <- function(code, formula, columns, rows, repeats) {
   }
   term$values <- drop_unused_levels(term$evaluate(columns, rows))
   if (!is.name(code)) refuse_looking_across_rows(term, columns[names], rows)
+  if (!is.name(code)) refuse_unmatched_text(term)
   term$plain <- is.name(code)
   term
 }
@@ -64,6 +65,17 @@ drop_unused_levels <- function(values) {
     return(values[, drop = TRUE])
   }
   values
+}
+
+# A comparison with a misspelt value is constant, so its term would just be left out.
+refuse_unmatched_text <- function(term) {
+  has_text <- grepl("\"", term$label, fixed = TRUE)
+  if (has_text && isTRUE(all(term$values == term$values[1]))) {
+    stop_boundfit(paste(
+      "The term", term$label, "is the same in every row used. Check the spelling of its values,",
+      "or leave it out."
+    ))
+  }
 }
 
 # The rows are reversed, and joined by copies of one, which moves ranks, means and lags.

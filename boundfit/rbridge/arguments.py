@@ -9,7 +9,7 @@ import pandas as pd
 
 from boundfit.arguments import as_list, is_number, one_of
 from boundfit.errors import InputError, did_you_mean, listed
-from boundfit.estimation.columns import plain
+from boundfit.estimation.columns import plain, require_frame
 from boundfit.graph import EdgeBounds, Graph, as_graph
 from boundfit.rbridge.formulas import RFormula
 from boundfit.rbridge.frames import RFrame
@@ -122,6 +122,7 @@ class Reader:
                 # Inverse propensities are told from sampling weights by the columns behind them.
                 wanted.update(value.fields["numbers"].tolist())
             fetched.append(RFrame.fetch(value, wanted, by_row_name))
+            self.own_words.update(n for n in value.fields["names"].tolist() if n.startswith("X_"))
             for vector in fetched[-1].vectors.values():
                 self.own_words.update(_RESPELLED.intersection(vector.levels))
             return fetched[-1].frame
@@ -175,7 +176,7 @@ def _names_in(value: Any) -> Iterator[str]:
 
 def _settle_formula(formula: RFormula, frames: list[RFrame]) -> None:
     """A formula is R's code, so its names are exact."""
-    columns = frames[0].frame.columns
+    columns = require_frame(frames[0].frame).columns
     for name in formula.variables:
         if name not in columns:
             raise InputError(
@@ -194,11 +195,12 @@ def _settle_outcome(arguments: dict[str, Any], data: RFrame, graph: Graph | None
         (outcome,) = graph.outcome
     for name in arguments.keys() & {"event", "censored", "threshold", "outcome_range"}:
         arguments[name] = data.as_held(outcome, arguments[name])
+    timed = arguments.get("time") is not None
     if any(arguments.get(name) is not None for name in ("threshold", "outcome_range")):
         data.refuse_codes_as_numbers(outcome)
     elif arguments.get("event") is None:
-        arguments["event"] = data.default_event(outcome, as_list(arguments.get("censored")))
-    if arguments.get("time") is not None and arguments.get("censored") is None:
+        arguments["event"] = data.default_event(outcome, as_list(arguments.get("censored")), timed)
+    if timed and arguments.get("censored") is None:
         arguments["censored"] = data.default_censored(outcome, as_list(arguments.get("event")))
 
 

@@ -10,12 +10,12 @@ import pandas as pd
 
 from boundfit.errors import InputError, listed
 from boundfit.estimation.columns import plain, read_column
+from boundfit.estimation.labels import absent_label, folded, unknown_labels, words_of
+from boundfit.estimation.layout import IMPUTATION_COLUMNS, matching_headers
 from boundfit.rbridge.session import ask_r
 from boundfit.rbridge.wire import Tagged, Vector, frame_of, simple
 
-# These mark stacked imputations, and no call names them. read.csv puts an X before an underscore.
-_MARKER = re.compile(r"X?(\.imp|_mi_m|_mj|_?Imputation_)")
-_NEVER_THE_EVENT = re.compile(r"(\d+\W+)?(no?|no event|f|false|0|censored|unknown)")
+_NO_EVENT = {"0", "alive", "censored"}
 
 
 @dataclass
@@ -29,13 +29,16 @@ class RFrame:
     def fetch(cls, stub: Tagged, wanted: Collection[str], row_names: bool = False) -> "RFrame":
         """The other columns keep their names, for suggestions, but share one array."""
         names, rows = stub.fields["names"].tolist(), simple(stub.fields["rows"])
-        loosely = {_folded(name) for name in wanted if name not in names}
-        positions = []
-        for position, name in enumerate(names):
-            if marker := _MARKER.fullmatch(name):
-                names[position] = marker[1]
-            if marker or name in wanted or _folded(name) in loosely:
-                positions.append(position)
+        loosely = {folded(name) for name in wanted if name not in names}
+        # read.csv puts an X before an underscore, and calls blank headers X, X.1 and so on.
+        names = [n[1:] if n.removeprefix("X") in IMPUTATION_COLUMNS - {n} else n for n in names]
+        positions = [
+            position
+            for position, name in enumerate(names)
+            if name in wanted or name in IMPUTATION_COLUMNS or folded(name) in loosely
+        ]
+        if not positions and all(re.fullmatch(r"X(\.\d+)?", name) for name in names[1:]):
+            names[1:] = [f"Unnamed: {position}" for position in range(1, len(names))]
         reply = ask_r(
             "columns",
             key=simple(stub.fields["key"]),
@@ -73,15 +76,24 @@ class RFrame:
         level = vector.codes.index(value)
         return self._as_read(vector).get(level, vector.levels[level])
 
-    def default_event(self, name: Any, censored: Collection[Any]) -> Any:
-        """The label of 1 among the codes 0 and 1, or the second of a factor's two levels."""
+    def default_event(self, name: Any, censored: Collection[Any], timed: bool) -> Any:
+        """The label of 1 among the codes 0 and 1, or the second of a factor's two levels.
+
+        With follow-up, two levels may be two causes, so the first must plainly be no event.
+        """
         vector = self._vector(name)
         if vector is None or not (vector.kind == "factor" or vector.codes == [0, 1]):
             return None
         levels = list(dict.fromkeys(self._as_read(vector).values()))
-        if len(levels) != 2 or _folded(levels[1]) in map(_folded, censored):
+        if len(levels) != 2:
             return None
-        return None if _NEVER_THE_EVENT.fullmatch(_folded(levels[1])) else levels[1]
+        named, absent = {*map(folded, censored)}, absent_label(levels)
+        first_is_none, second_is_none = (
+            level == absent or words_of(level) in _NO_EVENT or folded(level) in named
+            for level in levels
+        )
+        unclear = timed and vector.kind == "factor" and not first_is_none
+        return None if unclear or second_is_none or unknown_labels(levels[1:]) else levels[1]
 
     def default_censored(self, name: Any, events: Collection[Any]) -> Any:
         """The label of the code 0, which means censoring unless another label says that it does."""
@@ -89,8 +101,8 @@ class RFrame:
         if vector is None or not events or 0 not in (vector.codes or ()):
             return None
         label = self.as_held(name, 0)
-        named = any("censor" in _folded(level) for level in vector.levels)
-        return None if named or _folded(label) in map(_folded, events) else label
+        named = any("censor" in folded(level) for level in vector.levels)
+        return None if named or folded(label) in map(folded, events) else label
 
     def refuse_codes_as_numbers(self, name: Any) -> None:
         vector = self._vector(name)
@@ -121,9 +133,4 @@ class RFrame:
     def _vector(self, name: Any) -> Vector | None:
         if not isinstance(name, str):
             return None
-        alike = (vector for own, vector in self.vectors.items() if _folded(own) == _folded(name))
-        return self.vectors.get(name) or next(alike, None)
-
-
-def _folded(value: Any) -> str:
-    return str(value).strip().casefold()
+        return next((self.vectors[str(own)] for own in matching_headers(self.vectors, name)), None)

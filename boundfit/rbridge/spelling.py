@@ -16,7 +16,8 @@ _ADVICE = {
         "read.csv has dec=, na.strings= and colClasses="
     ),
     "read_csv has sep=": "read.csv has sep=",
-    "read_csv has skiprows=": "read.csv has skip=",
+    # read.csv turns a wrong separator into dots, so the two mistakes look alike.
+    "header row (read_csv has skiprows=)": "separator or header row (read.csv has sep= and skip=)",
     "censored=[]": "censored=character()",
     '.astype("category")': "factor()",
     "pandas.to_numeric": "as.numeric(as.character(x))",
@@ -80,11 +81,12 @@ def in_r(text: str, own_words: Collection[str] = ()) -> str:
     text = re.sub(
         r"df\.groupby\(\[(.*?), (.*?)\]\)\.ngroup\(\)", r"paste(df[[\1]], df[[\2]])", text
     )
-    text = re.sub(
-        r"\[part for m, part in df\.groupby\((.*?)\) if int\(m\) > 0\]",
-        r"Filter(function(part) part[[\1]][1] != 0, split(df, df[[\1]]))",
-        text,
-    )
+
+    def split(found: re.Match[str]) -> str:
+        name = f"X{found[1]}" if f"X{found[1]}" in own_words else found[1]
+        return f"Filter(function(part) part[['{name}']][1] != 0, split(df, df[['{name}']]))"
+
+    text = re.sub(r"\[part for m, part in df\.groupby\('(.*?)'\) if int\(m\) > 0\]", split, text)
     text = re.sub(r"(?<=the fit's benchmark)\(\)", "", text)
     text = re.sub(_TAKING_A_FIT, r"\1(fit)", text)
     text = re.sub(rf"\b({'|'.join(RENAMED)})(?=\(\))", lambda found: RENAMED[found[1]], text)

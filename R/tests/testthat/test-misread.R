@@ -165,3 +165,49 @@ test_that("missing= takes glm's na.action", {
   expect_refused(quick(outcome = "y", family = mean), "binomial()")
   expect_refused(quick(outcome = "y", weights = weights), "in quotes")
 })
+
+test_that("a factor's second level is not the event if it says that nothing happened", {
+  for (labels in list(c("Case", "Control"), c("Relapse", "No relapse"), c("Dead", "Alive"))) {
+    data <- transform(study, y = factor(y, 1:0, labels))
+    expect_refused(quick(data, outcome = "y"), "event=")
+    data$y <- relevel(data$y, labels[2])
+    expect_equal(standardised(quick(data, outcome = "y")), by_glm(y ~ a))
+  }
+  data <- transform(study, a = factor(a, 1:0, c("Exposed", "Not exposed")))
+  expect_identical(unique(tidy(quick(data, outcome = "y"))$reference), "Not exposed")
+})
+
+test_that("with follow-up, the second of two causes is not taken for the event", {
+  status <- ifelse(study$y == 1, 1, 2 * (study$weight > 80))
+  risks <- function(status, ...) {
+    data <- data.frame(study[c("a", "years")], status)
+    standardised(quick(data, outcome = "status", time = "years", horizon = 4, ...))
+  }
+  cause <- factor(status, 1:2, c("cancer", "other"))
+  expect_refused(risks(cause), "event=")
+  expect_equal(risks(cause, event = "cancer"), risks(status, event = 1))
+  expect_equal(risks(factor(study$y, 0:1, c("alive", "dead"))), risks(study$y))
+})
+
+test_that("a comparison with text that matches nothing is refused", {
+  expect_refused(quick(formula = y ~ a + I(site == "Nrth")), "Check the spelling")
+})
+
+test_that("what read.csv leaves is read, or refused with advice that works", {
+  lines <- utils::capture.output(write.csv(study[c("site", "a", "y", "age")], row.names = FALSE))
+  padded <- read.csv(text = c(lines, ",,,", " ,,,"))
+  names(padded)[4] <- "Age\u00a0 now"
+  fit <- quick(padded, outcome = "Y", covariates = "age now", family = binomial)
+  expect_equal(standardised(fit), by_glm(y ~ a + age))
+  expect_refused(quick(read.csv(text = gsub(",", ";", lines)), outcome = "y"), "sep=")
+  titled <- read.csv(text = c("Cohort,,,", lines))
+  expect_refused(quick(titled, outcome = "y"), "skip=")
+  expect_refused(quick(titled, formula = y ~ a), "skip=")
+  for (name in c(".imp", "_Imputation_", "X_Imputation_")) {
+    df <- study[rep(1:600, 3), ]
+    df[[name]] <- rep(0:2, each = 600)
+    error <- expect_refused(quick(df, outcome = "y"), "stacks several")
+    parts <- eval(str2lang(sub(".*: (Filter.*\\))\\. .*", "\\1", conditionMessage(error))))
+    expect_identical(glance(quick(parts, outcome = "y"))$imputations, 2L)
+  }
+})
