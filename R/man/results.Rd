@@ -10,6 +10,7 @@
 \alias{glance.boundfit_result}
 \alias{confint.boundfit_result}
 \alias{coef.boundfit_result}
+\alias{vcov.boundfit_result}
 \alias{plot.boundfit_result}
 \alias{autoplot.boundfit_result}
 \title{Print, tidy and plot a result}
@@ -17,7 +18,7 @@
 A result is a list whose parts have the names of the Python attributes, such as \code{fit$gamma}. A
 verdict is a logical, and its parts, such as \code{verdict$reason}, are read in the same way.
 
-After \code{\link{saveRDS}}, all but \code{coef}, \code{plot} and \code{diagnostics} work without
+After \code{\link{saveRDS}}, all but \code{coef}, \code{vcov}, \code{plot} and \code{diagnostics} work without
 Python. Those, and follow-up calls such as \code{\link{sensitivity}}, need the same version of
 boundfit. Like a \code{glm}, a saved fit holds its data and can hold code: share
 \code{\link{to_json}} instead, and load only files that you trust.
@@ -30,6 +31,7 @@ boundfit. Like a \code{glm}, a saved fit holds its data and can hold code: share
 \method{glance}{boundfit_result}(x, ...)
 \method{confint}{boundfit_result}(object, parm, level = NULL, ...)
 \method{coef}{boundfit_result}(object, ...)
+\method{vcov}{boundfit_result}(object, ...)
 \method{plot}{boundfit_result}(x, kind = NULL, ...)
 diagnostics(x)
 }
@@ -48,9 +50,10 @@ diagnostics(x)
 \value{
 \code{tidy} and \code{as.data.frame} give the table that Python gives, and \code{summary} prints it
 under the summary. \code{glance} gives one row, and \code{confint} a matrix of the limits.
-\code{coef} gives the outcome model's coefficients, or under interference a table of every model's.
-\code{plot} and \code{ggplot2::autoplot} give a ggplot. \code{diagnostics} gives a learner's overlap,
-effective sample sizes and losses, and \code{NULL} for a regression.
+\code{coef} gives a stated model's coefficients, or under interference a table of every model's, and
+\code{vcov} their covariance.
+\code{plot} and \code{ggplot2::autoplot} give a ggplot. \code{diagnostics} gives the overlap,
+effective sample sizes and losses, and how a stated model failed its check.
 }
 \examples{
 \dontshow{if (boundfit_available()) withAutoprint(\{ # examplesIf}

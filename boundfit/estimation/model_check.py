@@ -14,6 +14,7 @@ import numpy as np
 from boundfit.arrays import Array
 from boundfit.errors import InputError, NotEstimableError
 from boundfit.estimation.columns import is_labels, levels_of
+from boundfit.estimation.design import ModelMatrices
 from boundfit.estimation.features.extended import extended
 from boundfit.estimation.features.search import STRICT, Residuals
 from boundfit.estimation.formula import quoted
@@ -43,18 +44,23 @@ def require_subgroup_effects(study: Study) -> None:
             )
 
 
-def lines_and_factors(study: Study, columns: list[str]) -> Iterator[str]:
+def lines_and_factors(study: Study, matrices: ModelMatrices) -> Iterator[str]:
     """A note of how the covariates entered, since a code can pass for a number in a formula."""
     kinds: dict[str, list[str]] = {"straight lines": [], "factors": []}
-    calls = " ".join(column for column in columns if "(" in column)
+    rows = slice(None, None, len(study.y) // 2000 + 1)
     for name in study.covariates:
-        column, text = study.rows.frame[name], str(name)
-        word = rf"(?<![\w.]){re.escape(text)}(?![\w.])"
-        if is_labels(column) or re.search(rf"\b(C|factor)\(`?{word}", calls):
-            kinds["factors"].append(text)
-        elif column.iloc[:1000].nunique() > 2 and not re.search(rf"\([^):]*{word}", calls):
-            kinds["straight lines"].append(text)
-    if kinds["straight lines"]:
+        column = study.rows.frame[name].iloc[rows]
+        word = re.compile(rf"(?<![\w.]){re.escape(str(name))}(?![\w.])")
+        own = [
+            at for at, text in enumerate(matrices.names) if ":" not in text and word.search(text)
+        ]
+        count, entered = column.nunique(), matrices.observed[rows, own]
+        if len(own) == 1 and len(np.unique(entered)) > 2:
+            if is_labels(column) or abs(np.corrcoef(column, entered[:, 0])[0, 1]) > 1 - 1e-9:
+                kinds["straight lines"].append(str(name))
+        elif is_labels(column) or len(own) >= count - 1 >= 2:
+            kinds["factors"].append(str(name))
+    if any(kinds.values()):
         yield " ".join(f"As {kind}: {_some(names)}." for kind, names in kinds.items() if names)
 
 

@@ -207,7 +207,7 @@ def regression_problem(study: Study, family: Any) -> tuple[Search, Problem]:
     """The study's own regression, and the features that it might lack."""
     matrices = study.formula.matrices(study.rows, study.treatment.settings[:1])
     problem = _problem(study, choose_scale(study, family), matrices, censoring_weights(study))
-    return feature_search(study), problem
+    return feature_search(study, study.population.by), problem
 
 
 def censoring_weights(study: Study) -> CensoringWeights | None:

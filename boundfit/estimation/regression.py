@@ -32,7 +32,7 @@ def standardise_regression(
     levels = [_Level(model, level, bins, influence) for level in range(len(model.settings))]
     estimator = Standardiser(model, levels, bins)
     description, reported, notes = model.scale.description, ReportedFit.of(model), model.notes()
-    notes += tuple(lines_and_factors(study, model.matrices.names)) if stated else ()
+    notes += tuple(lines_and_factors(study, model.matrices)) if stated else ()
     # The replicates need only the estimator's single-precision copies.
     del model, influence
     sums = np.empty((0, *estimator.shape))

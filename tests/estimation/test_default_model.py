@@ -62,7 +62,7 @@ def test_a_few_discrete_covariates_give_the_stratified_sum(target):
 
 
 def stripes(data):
-    return 1.5 * np.sign(np.sin(2 * (data.x + data.z)))
+    return 2 * np.sign(np.sin(3 * (data.x + data.z)))
 
 
 @pytest.mark.filterwarnings("ignore:Overlap is poor")
@@ -78,7 +78,9 @@ def stripes(data):
     ],
 )
 def test_the_estimate_depends_on_neither_the_seed_nor_the_order_of_rows(score, options, model):
-    data = confounded(score, 2500).assign(home=lambda d: d.index // 5, w=lambda d: 1 + d.index % 3)
+    data = confounded(score, 8000 if score is stripes else 1500).assign(
+        home=lambda d: d.index // 5, w=lambda d: 1 + d.index % 3
+    )
     options = {"covariates": COVARIATES} | options
     first = run(data, seed=1, **options)
     second = run(data.sample(frac=1, random_state=0), seed=2, **options)

@@ -90,3 +90,10 @@ def test_subgroups_need_their_own_effects_in_a_formula():
         run(data, formula="y ~ a * x + sex", by="sex")
     advised, crude = run(data, formula="y ~ a * factor(sex)", by="sex"), run(data, by="sex")
     assert advised.tidy()["estimate"].tolist() == pytest.approx(crude.tidy()["estimate"].tolist())
+
+
+def test_a_trend_across_numbered_subgroups_is_checked():
+    data = confounded(lambda d: 0 * d.x).assign(band=lambda d: d.code % 4)
+    data["y"] = np.random.default_rng(1).normal(20 + data.a * (data.band % 2))
+    fit = run(data, formula="y ~ a * band", by="band")
+    assert "an interaction of a and band" in fit.doubts[0]

@@ -203,6 +203,12 @@ class Search:
             yield from ((Feature((shape,)), 4 * tests) for shape in variable.curves())
             yield Feature((variable.jump(residual),)), _CUTS * tests
         plains = [Feature((v.plain,)) for v in self.variables.values() if v.plain]
+        # Numbers that are taken as labels may have entered the model as a line.
+        yield from (
+            (Feature((v.plain,)), len(plains))
+            for v in self.variables.values()
+            if v.plain and v.numbered and self._allows([v.name])
+        )
         stems = [Feature(f.shapes) for f in taken if len(f.shapes) < 3]
         # A variable can bend differently in each arm, with no bend in the two together.
         stems += [Feature((next(variable.curves()),)) for variable in numeric[:_CURVES_A_ROUND]]

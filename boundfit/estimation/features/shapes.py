@@ -24,7 +24,7 @@ _WORDS = {
     "log": "a curve in {}",
     "jump": "a curve in {}",
     "codes": "an effect for each value of {}",
-    "plain": "{}",
+    "plain": "an effect for each value of {}",
 }
 
 
@@ -116,6 +116,7 @@ class Variable:
         self.name = column.name
         self.codes, self.values = pd.factorize(column, sort=True)
         self.people, self.count = np.bincount(self.codes, people), len(self.values)
+        self.numbered = labelled and not is_labels(column) and self.count > 2
         self.numeric = not (labelled or is_labels(column)) and self.count > 2
         if self.numeric:
             numbers = np.asarray(self.values, float)

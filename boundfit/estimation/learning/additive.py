@@ -21,6 +21,7 @@ _MOST_LINES = 500
 _MOST_CURVES = 20
 _SEARCH_ROUNDS = 4
 _CHUNK_ROWS = 16_384
+_MANY_ROWS = 10_000
 _FAR = 30.0
 
 
@@ -51,11 +52,11 @@ class Additive:
         chunks = (values[at : at + _CHUNK_ROWS] for at in range(0, len(values), _CHUNK_ROWS))
         return np.concatenate([self._eta(self.codes(chunk)) for chunk in chunks])
 
-    def design(self, values: Array) -> Array:
-        """A column for each of `penalties`."""
+    def design(self, values: Array, more: Array) -> Array:
+        """A column for each of `penalties`, and then `more`."""
         values = self.codes(values)
         dummies = [values[:, [at]] == np.arange(len(each)) for at, each in self.intercepts.items()]
-        return np.hstack([self.terms(values), *dummies])
+        return np.vstack([block.T for block in (self.terms(values), *dummies, more)]).T
 
     def _eta(self, values: Array) -> Array:
         design = self.terms(values)
@@ -154,6 +155,7 @@ class _Fit:
         # What one row tells about η, which sets the scale of the first penalties.
         self.unit = float(self.curvature.mean())
         self.penalties = np.empty(0)
+        self.kept: tuple[Array, Array] = np.empty((0, 0)), self.eta
         many = np.flatnonzero(levels > MOST_DUMMIES)
         self.codes = {int(index): values[:, index].astype(int) for index in many}
         self.intercepts = {index: np.zeros(levels[index]) for index in self.codes}
@@ -184,9 +186,8 @@ class _Fit:
     def iterate(self, most: int, adapt: bool = True) -> None:
         for _ in range(most):
             penalty = np.append(0, self.penalties[self.term])
-            rooted = self.design * np.sqrt(self.curvature)[:, None]
-            hessian = rooted.T @ rooted
-            hessian += np.diag(penalty + 1e-10 * np.trace(hessian) / len(hessian))
+            hessian = self._information()
+            hessian = hessian + np.diag(penalty + 1e-10 * np.trace(hessian) / len(hessian))
             self.inverse = np.linalg.inv(hessian)
             score = self.residual @ self.design - penalty * self.coefficients
             step = self.inverse @ score
@@ -210,6 +211,15 @@ class _Fit:
         shrinkage = [np.full(len(e), self.factor_penalties[i]) for i, e in self.intercepts.items()]
         penalties = np.concatenate([[0], self.penalties[self.term], *shrinkage]) / len(self.eta)
         return Additive(self.terms, self.coefficients, self.intercepts, root, penalties=penalties)
+
+    def _information(self) -> Array:
+        """XᵀWX. With many rows it is most of the cost, so it is kept while η hardly moves."""
+        information, eta = self.kept
+        stale = len(information) != self.design.shape[1] or np.std(self.eta - eta) > 0.15
+        if stale or len(self.eta) < _MANY_ROWS:
+            rooted = self.design * np.sqrt(self.curvature)[:, None]
+            self.kept = rooted.T @ rooted, self.eta
+        return self.kept[0]
 
     def _move_to(self, eta: Array) -> None:
         y, weights = self.sample.y, self.sample.weights

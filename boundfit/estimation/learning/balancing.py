@@ -67,12 +67,12 @@ def balance(study: Study, job: CrossFit, model: Fitted, weightings: list[Weighti
 
     def predicted(frame: pd.DataFrame, arm: Array, group: Array) -> tuple[Array, Array, Array]:
         """The columns, with a free mean for each level in each subgroup; the mean; its slope."""
-        frame = job.with_arm(frame, arm)
         cells = (group * shape[1] + arm)[:, None] == np.arange(shape[0] * shape[1])
-        mean = model.predict(frame)
-        slope = model.family.slope((mean - model.origin) / model.unit)
-        return np.hstack([additive.design(as_numbers(frame)[0]), cells]), mean, slope
+        columns = additive.design(as_numbers(job.with_arm(frame, arm))[0], cells)
+        mean = model.mean(columns[:, : len(coefficients)] @ coefficients)
+        return columns, mean, model.family.slope((mean - model.origin) / model.unit)
 
+    coefficients = np.concatenate([additive.coefficients, *additive.intercepts.values()])
     group, compared = weightings[0].group, study.arm >= 0
     design, mean, slope = predicted(job.covariates, np.maximum(study.arm, 0), group)
     row_weights = study.rows.sampling.row_weights

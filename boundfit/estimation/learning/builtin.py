@@ -31,9 +31,10 @@ _MOST_ADDITIVE_ROWS = 100_000
 
 @dataclass(frozen=True)
 class Named:
-    """A built-in learner."""
+    """A built-in learner, which sees a subsample if it has `most_rows`."""
 
     name: str
+    most_rows: float = math.inf
 
     def fit_mean(self, sample: Sample, span: tuple[float, float], seed: int) -> Model:
         least, most = span
@@ -43,7 +44,9 @@ class Named:
         unit = sample.y.mean() - least if math.isinf(most) else most - least
         scaled = replace(sample, y=(sample.y - least) / unit)
         rng = np.random.default_rng(seed)
-        predictor = FITTERS[self.name](*as_numbers(sample.frame), scaled, family, rng)
+        values, levels = as_numbers(sample.frame)
+        values, thinned = _thinned(values, scaled, self.most_rows, rng)
+        predictor = FITTERS[self.name](values, levels, thinned, family, rng)
         return Fitted(predictor, family, least, unit, 2 * scaled.y.max())
 
     def fit_classes(self, sample: Sample, seed: int) -> Model:
@@ -61,20 +64,24 @@ class Fitted:
     ceiling: float
 
     def predict(self, frame: pd.DataFrame) -> Array:
-        mean = mean_of(self.predictor(as_numbers(frame)[0]), self.family)
-        return self.origin + self.unit * np.minimum(mean, self.ceiling)
+        return self.mean(self.predictor(as_numbers(frame)[0]))
+
+    def mean(self, eta: Array) -> Array:
+        return self.origin + self.unit * np.minimum(mean_of(eta, self.family), self.ceiling)
 
     def __repr__(self) -> str:
         return f"<fitted {type(self.predictor).__name__.lower()} model>"
 
 
-def _thinned(values: Array, sample: Sample, rng: np.random.Generator) -> tuple[Array, Sample]:
+def _thinned(
+    values: Array, sample: Sample, most: float, rng: np.random.Generator
+) -> tuple[Array, Sample]:
     """A weighted subsample that keeps as many as it can of a rare class."""
-    if len(values) <= _MOST_ADDITIVE_ROWS:
+    if len(values) <= most:
         return values, sample
     zero = (sample.y == 0).astype(int)
     sizes = np.bincount(zero)
-    chance = np.minimum(_MOST_ADDITIVE_ROWS / len(sizes) / sizes[zero], 1)
+    chance = np.minimum(most / len(sizes) / sizes[zero], 1)
     rows = np.flatnonzero(rng.random(len(values)) < chance)
     return values[rows], sample.take(rows, (sample.weights / chance)[rows])
 
@@ -82,7 +89,7 @@ def _thinned(values: Array, sample: Sample, rng: np.random.Generator) -> tuple[A
 def _additive(
     values: Array, levels: Array, sample: Sample, family: Family, rng: np.random.Generator
 ) -> Predictor:
-    fewer, thinned = _thinned(values, sample, rng)
+    fewer, thinned = _thinned(values, sample, _MOST_ADDITIVE_ROWS, rng)
     return fit_additive(fewer, levels, thinned, family)
 
 
@@ -91,7 +98,7 @@ def _auto(
 ) -> Predictor:
     additive = _additive(values, levels, sample, family, rng)
     # Trees would overfit the rows that they predict for, so they must earn cross-fitting.
-    evidence = 3 if sample.for_residuals else 1
+    evidence = 2 if sample.for_residuals else 1
     return boost(additive, values, levels, sample, family, rng, evidence)
 
 

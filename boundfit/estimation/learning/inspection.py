@@ -15,6 +15,9 @@ from boundfit.estimation.outcome_model import OutcomeModel
 from boundfit.estimation.population import read_population
 from boundfit.estimation.study import Study
 
+# A check needs rougher propensities than an estimate does.
+_ROWS = 15_000
+
 
 class _Overlap(NamedTuple):
     study: Study
@@ -31,7 +34,7 @@ def _overlap(study: Study) -> _Overlap:
         whole = read_population(study.rows, study.treatment, study.covariates, by=population.by)
         study = replace(study, population=replace(whole, arm=study.arm))
     rows, nothing = np.arange(len(study.y)), np.empty(0)
-    pieces = Pieces(rows, np.ones(len(rows)), nothing, propensities(study), nothing, nothing)
+    pieces = Pieces(rows, np.ones(len(rows)), nothing, propensities(study, _ROWS), nothing, nothing)
     weightings = pieces.weightings(study)
     if population.outside is None:
         gaps += [weighting.gap for weighting in weightings]

@@ -84,10 +84,11 @@ def one_fit(study: Study, censoring: CensoringWeights | None = None, **choices: 
     return CrossFit.of(study, censoring, **usual | choices)
 
 
-def propensities(study: Study) -> Array:
+def propensities(study: Study, most_rows: float = np.inf) -> Array:
     """π_a(c), as (rows, levels + 1). The last column is for any level that is not compared."""
     if (cells := find_cells(study)) is None:
-        return one_fit(study).predictions()[0].propensity
+        learner = Named("additive", most_rows)
+        return one_fit(study, propensity_learner=learner).predictions()[0].propensity
     totals = np.zeros((cells.size, len(study.treatment.levels) + 1))
     np.add.at(totals, (cells.study, study.arm), study.rows.sampling.row_weights)
     return totals[cells.study] / totals.sum(axis=1)[cells.study, None]

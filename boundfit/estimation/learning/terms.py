@@ -184,12 +184,20 @@ class Terms:
         orders = np.arange(1, self.degree + 1)
         # Shrinking the higher orders more is what makes a curve smooth.
         sizes = np.sqrt(2 * orders + 1) * (2 / np.maximum(orders, 2)) ** 1.5
-        curves = [
-            legvander(self.lines.position(values, covariate), self.degree)[:, 1:] * sizes
-            for covariate in self.lines.source[list(self.curved)]
-        ]
-        blocks = [np.ones((len(values), 1)), lines, *curves, products(self.products, lines)]
-        return np.vstack([block.T for block in blocks]).T
+        first = 1 + lines.shape[1]
+        last = first + self.degree * len(self.curved)
+        design = np.empty((len(values), last + len(self.products)), order="F")
+        design[:, 0], design[:, 1:first], design[:, last:] = (
+            1,
+            lines,
+            products(self.products, lines),
+        )
+        for index, covariate in enumerate(self.lines.source[list(self.curved)]):
+            curve = legvander(self.lines.position(values, covariate), self.degree)[:, 1:]
+            np.multiply(
+                curve, sizes, out=design[:, first + index * self.degree :][:, : self.degree]
+            )
+        return design
 
     def groups(self) -> tuple[Array, Array]:
         """Each column's term, after the intercept, and each term's kind."""
