@@ -19,6 +19,7 @@ from benchmarks.studies import print_header, print_row
 COVARIATES = [f"x{j}" for j in range(5)]
 SLOPES = np.array([0.4, -0.3, 0.2, 0.1, 0.0])
 GAMMA = 2.0
+FAMILIES = {"binary": "binomial", "rare": "binomial", "lognormal": "poisson"}
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class Scenario:
             treatment="a",
             outcome="y",
             covariates=COVARIATES,
-            family=self.outcome if self.outcome in ("gaussian", "gamma") else None,
+            family=FAMILIES.get(self.outcome, self.outcome),
             cluster="cluster" if self.clusters else None,
             bounds=GAMMA,
             n_boot=1000,

@@ -27,8 +27,8 @@ def run(world: World, truth: dict[str, float], size: int, seed: int) -> dict[str
     asked = {"treatment": "a", "outcome": "y", "covariates": COVARIATES, "bounds": GAMMA}
     asked |= {"n_boot": 500, "seed": seed, "n_jobs": 1}
     learned, plain = (
-        confounding_bounds(data, learner=learner, **asked).tidy().set_index(["method", "term"])
-        for learner in ("auto", None)
+        confounding_bounds(data, **model, **asked).tidy().set_index(["method", "term"])
+        for model in ({"learner": "auto"}, {"family": "binomial" if world.binary else "poisson"})
     )
     learned, plain = (dict(table.iterrows()) for table in (learned, plain))
     difference, sharp = learned["unconfounded", "difference"], learned["sharp", "difference"]

@@ -25,7 +25,12 @@ def discrete(rows):
 
 def measure(kind, rows, n_boot, n_jobs):
     data = discrete(rows) if kind == "discrete" else cohort(rows, 18)
-    options = {"covariates": list(data.filter(like="x")), "bounds": 2, "seed": 1}
+    options = {
+        "covariates": list(data.filter(like="x")),
+        "family": "binomial",
+        "bounds": 2,
+        "seed": 1,
+    }
     bf.confounding_bounds(data[:2000], treatment="a", outcome="event", n_boot=2, **options)
     start = time.perf_counter()
     fit = bf.confounding_bounds(

@@ -11,11 +11,11 @@ import boundfit as bf
 fit = bf.confounding_bounds(
     nhefs_complete.load_pandas().data,
     treatment="qsmk",
-    formula="""
-        death ~ qsmk + sex + race + age + I(age**2) + C(education)
-        + smokeintensity + I(smokeintensity**2) + smokeyrs + I(smokeyrs**2)
-        + C(exercise) + C(active) + wt71 + I(wt71**2) + qsmk:smokeintensity
-    """,
+    outcome="death",
+    covariates=[
+        *["sex", "race", "age", "education", "wt71"],
+        *["smokeintensity", "smokeyrs", "exercise", "active"],
+    ],
     bounds=1.5,
     seed=1,
 )

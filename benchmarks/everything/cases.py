@@ -28,22 +28,24 @@ class Case:
     r_peer: str = ""
 
 
-def main_call(name, outcome="event", covariates=FEW, more=""):
+def main_call(name, outcome="event", covariates=FEW, more="", model=', family="binomial"'):
+    more += model
     return Case(
         name, f'confounding_bounds(d, outcome="{outcome}", covariates={covariates}, {MAIN}{more})'
     )
 
 
 CASES = [
+    main_call("the default", model=""),
     main_call("main call"),
     main_call("wide", covariates="c({})".format(", ".join(f'"x{j}"' for j in range(WIDE)))),
     main_call("300 uneven levels", covariates='c("x0", "site")'),
     main_call("rare outcome", outcome="rare"),
-    main_call("linear", outcome="weight", more=', family="gaussian"'),
+    main_call("linear", outcome="weight", model=', family="gaussian"'),
     main_call("many clusters", more=', cluster="home"'),
     main_call("censoring", more=', time="cost", horizon=1'),
     main_call("20 subgroups", more=', by="region"'),
-    main_call("learner", more=', learner="auto"'),
+    main_call("learner", model=', learner="auto"'),
     Case("partly observed U", f'confounding_bounds(d, confounder="partial", {ONE})'),
     Case("estimate_edge_bounds", f'estimate_edge_bounds(d, confounder="partial", {ONE})'),
     Case("check_edge_bounds", f"check_edge_bounds(d, {EDGES})"),
