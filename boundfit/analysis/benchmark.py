@@ -45,7 +45,7 @@ def benchmark(fit: ConfoundingBounds, covariates: Any = None, *, times: Any = 1)
     multiples = _read_times(times)
     if clash := set(_COLUMNS).intersection(fit.description.by):
         raise InputError(f"by={listed(clash)} is also a column of the benchmarks. Rename it.")
-    strengths = [CovariateStrength(study, fit.family) for study in fit.studies]
+    strengths = [CovariateStrength(study, fit.family, fit.stated) for study in fit.studies]
     rows, failures = [], []
     for label, names in _read_groups(covariates, strengths[0]).items():
         try:

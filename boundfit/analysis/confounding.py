@@ -263,6 +263,7 @@ def confounding_bounds(
         studies,
         fits,
         family,
+        stated,
         two_phase=compare(studies, two_phase, inference) if two_phase else (),
     )
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from boundfit.estimation.features.extended import choose_features, extended
 from boundfit.estimation.features.shapes import Feature
+from boundfit.estimation.learning.transport import can_transport
 from boundfit.estimation.outcome_model import regression_problem
 from boundfit.estimation.regression import standardise_regression
 from boundfit.estimation.resampling import Inference
@@ -21,20 +22,20 @@ def standardise_by_default(study: Study, inference: Inference) -> Standardised:
         fit = standardise_regression(cells, None, inference)
         covariates = " × ".join(map(str, study.covariates))
         return replace(fit, description=f"stratified by {covariates}")
-    if not dose and "offset" not in study.rows.extras:
+    if not dose and "offset" not in study.rows.extras and can_transport(study):
         from boundfit.estimation.learning.standardise import standardise_flexibly
 
         return standardise_flexibly(study, inference)
-    if study.covariates:
-        from boundfit.estimation.learning.inspection import require_overlap
+    from boundfit.estimation.learning.inspection import require_overlap
 
-        require_overlap(study)
+    require_overlap(study)
     return standardise_with_features(study, inference)
 
 
 def standardise_with_features(
     study: Study, inference: Inference, given: Sequence[Feature] = ()
 ) -> Standardised:
-    features = choose_features(*regression_problem(study, None), study.treatment.names, given)
+    search, problem = regression_problem(study, None)
+    features = choose_features(search, problem, study.treatment.names, given, study.population.by)
     flexible = replace(study, formula=extended(study.formula, features))
     return standardise_regression(flexible, None, inference)

@@ -223,8 +223,8 @@ def read_study(data: Any, request: Request) -> Study:
         follow_up,
         tuple(confounders),
     )
-    check_covariates(rows, treatment, study.covariates, arm, population.target)
     check_events(rows, outcome, treatment, y, np.where(study.known, arm, -1), by)
+    check_covariates(rows, treatment, study.covariates, arm, population.target)
     return study
 
 

@@ -16,8 +16,8 @@ from boundfit.errors import NotEstimableError
 from boundfit.estimation.features.extended import choose_features
 from boundfit.estimation.features.search import STRICT, Problem, Residuals, Search
 from boundfit.estimation.outcome_model import Scale
-from boundfit.estimation.sampling import Sampling
-from boundfit.interference.people import BENDS, People
+from boundfit.estimation.sampling import Sampling, group_sums
+from boundfit.interference.people import BENDS, People, of_contacts
 
 # For each column that a bend adds, and on each side of one that is a step.
 _GROUPS_PER_COLUMN = 10
@@ -55,9 +55,15 @@ def choose_bends(people: People, terms: Terms, y: Array, scale: Scale, groups: A
 
 
 def _search(people: People, treatment: str) -> Search:
+    """The exposure enters products as a line; its curves are the bends."""
     columns = dict(zip(people.background_names[1:], people.background.T[1:], strict=True))
-    frame = pd.DataFrame(columns | {treatment: people.treated})
-    return Search.of(frame, np.ones(len(frame)), frame.columns)
+    exposure = of_contacts(treatment)
+    frame = pd.DataFrame(columns | {treatment: people.treated, exposure: people.exposure})
+    search = Search.of(frame, np.ones(len(frame)), frame.columns)
+    if (variable := search.variables.get(exposure)) is not None:
+        variable.straighten()
+        variable.numeric = False
+    return replace(search, focus=[treatment, exposure], apart=[treatment, exposure])
 
 
 def with_features(
@@ -69,18 +75,29 @@ def with_features(
     treatment: str,
     modifiers: bool,
 ) -> People:
-    """Add the covariates' features to the background; with `modifiers`, those with `treatment`."""
-    search = _search(people, treatment)
-    search = search if modifiers else replace(search, alone=[treatment])
-    features = choose_features(search, _problem(people, terms, y, scale, groups), [treatment])
+    """Add the covariates' features to the background, and the contacts' mean of each.
+
+    With `modifiers`, a feature may hold the treatment or the exposure.
+    """
+    search, moving = _search(people, treatment), [treatment, of_contacts(treatment)]
+    search = search if modifiers else replace(search, alone=moving)
+    features = choose_features(search, _problem(people, terms, y, scale, groups), moving)
     if not features:
         return people
+    shared = [
+        feature
+        for feature in features
+        if all(n not in moving and of_contacts(n) in search.frame for n in feature.variables)
+    ]
+    peers = [feature(search.frame) for feature in shared]
+    peers = [people.scale[:, None] * (group_sums(groups, own)[groups] - own) for own in peers]
 
     def columns(setting: dict) -> Array:
-        return np.hstack([people.background, *(f(search.frame, setting) for f in features)])
+        return np.hstack([people.background, *(f(search.frame, setting) for f in features), *peers])
 
-    names = (name for feature in features for name in feature.column_names)
-    switch = columns({treatment: 1.0}) - columns({treatment: 0.0})
+    names = [name for feature in features for name in feature.column_names]
+    names += [of_contacts(name) for feature in shared for name in feature.column_names]
+    switch = np.array([columns({name: 1.0}) - columns({name: 0.0}) for name in moving])
     return replace(
         people,
         background=columns({}),
@@ -94,8 +111,7 @@ def lacking_in_groups(
 ) -> Sequence[str]:
     """What a stated model is shown to lack, in words."""
     problem = _problem(people, terms, y, scale, groups)
-    search = replace(_search(people, treatment), focus=[treatment])
-    words = [feature.words for feature in search.extend(problem, STRICT)]
+    words = [feature.words for feature in _search(people, treatment).extend(problem, STRICT)]
     residuals, bent = (
         Residuals(problem.fit(), problem.sampling),
         replace(people, bends=tuple(BENDS)),

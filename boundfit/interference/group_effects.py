@@ -168,7 +168,9 @@ class GroupEstimator:
         base = first.base(coefficients[-1], rows).astype(precision)
         eta = base + treatment_part(slopes, own, *exposures).astype(precision)
         if first.switch is not None:
-            eta += (own - natural) * (first.switch[rows] @ coefficients[-1][: -len(slopes)])
+            by_own, by_exposure = first.switch[:, rows] @ coefficients[-1][: -len(slopes)]
+            eta += (own - natural) * by_own
+            eta += (exposures[0] - people.exposure[rows, None]) * by_exposure
         if len(self.models) == 1:
             return first.predict(eta)
 

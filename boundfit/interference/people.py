@@ -18,6 +18,10 @@ BENDS: dict[str, Callable[[Array, Array], Array]] = {
 }
 
 
+def of_contacts(name: object) -> str:
+    return f"contacts' {name}"
+
+
 @dataclass(frozen=True)
 class People:
     """One value, or one row, for each person. Contacts are neighbours, or the rest of the group.
@@ -42,7 +46,7 @@ class People:
     as_share, bends
         Whether the exposure is a share, and the other functions of it that the models have.
     switch
-        What treating a person adds to their background, if any of its features holds the treatment.
+        What a unit of own treatment, and then of exposure, adds to the background; if anything.
     """
 
     treated: Array
@@ -77,9 +81,7 @@ class People:
         if as_share:
             columns.append(("no contacts", degree == 0))
         columns += own.items()
-        columns += [
-            (f"contacts' {name}", scale * sum_over_contacts(v)) for name, v in peers.items()
-        ]
+        columns += [(of_contacts(name), scale * sum_over_contacts(v)) for name, v in peers.items()]
         names, values = zip(*columns, strict=True)
         exposure = scale * sum_over_contacts(treated)
         background = np.column_stack(values)

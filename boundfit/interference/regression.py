@@ -29,7 +29,7 @@ class Regression:
     offset
         Far from zero for people whose background alone settles their outcome, and otherwise 0.
     switch
-        What treating a person adds to their background, if anything.
+        What a unit of own treatment, and then of exposure, adds to the background; if anything.
     """
 
     of: str

@@ -25,13 +25,14 @@ class ConfoundingBounds(EffectBounds):
     ----------
     studies, fits
         The checked data and the standardised model, for each imputed data set.
-    family
-        The `family=` argument.
+    family, stated
+        The `family=` argument, and whether it or a formula stated the model.
     """
 
     studies: Sequence[Study]
     fits: Sequence[Standardised]
     family: Any = None
+    stated: bool = False
 
     @property
     def n(self) -> int:

@@ -212,3 +212,41 @@ def test_gamma_is_that_of_the_subgroup_where_it_is_largest(role):
     u, g = np.random.default_rng(1).integers(2, size=(2, 30_000))
     data = validated(u, np.where(g, 0.1 + 0.3 * u, 0.6), 0.3 + 0.4 * u, g=g)
     assert run(data, confounder="u", **{role: "g"}).gamma == pytest.approx(4, rel=0.2)
+
+
+def test_gamma_covers_two_confounders_that_act_only_together():
+    u, v = np.random.default_rng(1).integers(2, size=(2, 20_000))
+    data = validated(u, np.where(u == v, 0.4, 0.1), 0.5 + 0 * u, v=v)
+    assert run(data, confounder=["u", "v"]).gamma == pytest.approx(4, rel=0.2)
+
+
+def test_only_a_straight_line_is_carried_beyond_a_confounders_values():
+    rng = np.random.default_rng(1)
+    u, g = rng.uniform(-1, 1, 40_000), rng.random(40_000) < 0.3
+    options = {"confounder": "u", "confounder_range": (-2, 2)}
+    straight = validated(u, 0.2 * np.exp(0.8 * u * g), 0.5 + 0 * u, g=g)
+    assert np.log(run(straight, by="g", **options).gamma) == pytest.approx(3.2, rel=0.15)
+    with pytest.raises(bf.NotEstimableError, match="Narrow confounder_range"):
+        run(validated(u, 0.1 * 4 ** (u**2), 0.5 + 0 * u), **options)
+
+
+def test_a_benchmark_follows_a_covariates_curve():
+    data = confounded(lambda d: 0 * d.x, 10_000).assign(x=lambda d: np.tanh(d.x))
+    data["y"] = np.random.default_rng(1).poisson(3 * np.exp(data.x**2))
+    assert run(data, covariates="x").benchmark()["gamma"].iloc[0] == pytest.approx(np.e, rel=0.15)
+
+
+def test_a_standard_population_of_a_few_ages_is_a_target():
+    data, target = confounded(SCORES["curve"]), pd.DataFrame({"x": [-1.5, 0, 1]})
+    risk = np.mean(0.8 * expit(SCORES["curve"](target) - 1))
+    assert means(run(data, covariates="x", target=target)) == pytest.approx([risk] * 2, abs=0.03)
+
+
+def test_a_treatment_may_change_a_mediators_spread():
+    rng = np.random.default_rng(0)
+    u, noise, error = rng.normal(size=(3, 6000))
+    a = rng.binomial(1, expit(u))
+    data = pd.DataFrame({"a": a, "m": (1 + a) * noise, "y": ((1 + a) * noise) ** 2 + u + error})
+    asked = {"treatment": {"a": 1}, "reference": {"a": 0}, "outcome": "y", "n_boot": 200, "seed": 1}
+    found = bf.estimate_effect(data, "a -> m -> y; a <-> y", **asked).difference
+    assert 2.5 < found.conf_low < 3 < found.conf_high < 3.5

@@ -60,3 +60,20 @@ def test_under_contagion_a_distant_policy_is_called_an_extrapolation(contagious)
     assert fit.unsupported_shares == ((0.0,) if contagious else ())
     assert ("cannot support" in " ".join(str(fit).split())) == contagious
     assert not fit.at(0.55, reference_share=0.45).unsupported_shares
+
+
+@pytest.mark.parametrize("world", ["confounded", "modified"])
+def test_a_curve_may_confound_or_modify_the_spillover(world):
+    rng, home = np.random.default_rng(0), np.arange(6000) // 4
+    x = rng.uniform(-2, 2, len(home))
+
+    def of_others(values):
+        return (np.bincount(home, values)[home] - values) / 3
+
+    a = rng.binomial(1, expit(x**2 - 1))
+    confounded = world == "confounded"
+    y = rng.normal(2 * of_others(x**2) if confounded else of_others(a) * x**2)
+    data = pd.DataFrame({"home": home, "x": x, "a": a, "y": y})
+    fit = interference_effects(data, group="home", covariates="x", **ASKED)
+    low, high = interval(fit, "spillover")
+    assert low < (0 if confounded else np.mean(x**2) / 2) < high < low + 0.3

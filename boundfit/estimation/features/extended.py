@@ -77,24 +77,33 @@ def extended(formula: Formula, features: Sequence[Feature]) -> Formula:
 
 
 def choose_features(
-    search: Search, problem: Problem, treatments: Sequence[Hashable], given: Sequence[Feature] = ()
+    search: Search,
+    problem: Problem,
+    treatments: Sequence[Hashable],
+    given: Sequence[Feature] = (),
+    by: Sequence[Hashable] = (),
 ) -> list[Feature]:
     """A curve for each dose, the shapes that predict a treatment, and then the outcome's own."""
     given = [
         *given,
-        *_dose_curves(search, problem, treatments),
+        *_dose_curves(search, problem, treatments, by),
         *_of_treatment(search, problem, treatments),
     ]
     search = replace(search, focus=[*treatments, *search.focus], curved=treatments)
     return search.extend(problem, LENIENT, given)
 
 
-def _dose_curves(search: Search, problem: Problem, names: Sequence[Hashable]) -> Iterator[Feature]:
-    """Never left to a test: an interval that followed one would cover too little."""
-    degree = 2 + sum(problem.room >= size for size in (10, 100, 1000))
+def _dose_curves(
+    search: Search, problem: Problem, names: Sequence[Hashable], by: Sequence[Hashable]
+) -> Iterator[Feature]:
+    """One in each subgroup. An interval that followed a test of them would cover too little."""
+    subgroups = [v.plain for v in filter(None, map(search.variables.get, by)) if v.plain]
+    degree = 2 + sum(problem.room >= size for size in (20, 200, 2000))
     for variable in filter(None, map(search.variables.get, names)):
         if variable.numeric:
-            yield Feature((variable.curve(degree),))
+            curve = variable.curve(degree)
+            yield Feature((curve,))
+            yield from (Feature((shape, curve)) for shape in subgroups)
 
 
 def _of_treatment(search: Search, problem: Problem, names: Sequence[Hashable]) -> Iterator[Feature]:
@@ -110,8 +119,8 @@ def _of_treatment(search: Search, problem: Problem, names: Sequence[Hashable]) -
     design = np.hstack(blocks)
     for variable in filter(None, map(search.variables.get, names)):
         assert variable.plain is not None
-        family = FAMILIES["gaussian" if variable.numeric else "binomial"]
         for response in variable.plain.columns(frame[variable.name]).T[:_MOST_LEVELS_MODELLED]:
+            family = FAMILIES["binomial" if np.isin(response, (0, 1)).all() else "gaussian"]
             model = Problem(design, response.copy(), weights, family, problem.sampling)
             # Covariates that determine the treatment are for the checks of overlap to report.
             with suppress(NotEstimableError):

@@ -29,7 +29,9 @@ _SCREEN_ROWS = 32_768
 # A best cut is worth about this many independent tests.
 _CUTS = 50
 # The events, or people, that each added column needs.
-_PER_COLUMN = 8
+_PER_COLUMN = 4
+# A feature that moves log means this far apart has found a corner with almost no events.
+_ALL_BUT_SEPARATED = 8
 
 
 @dataclass(frozen=True)
@@ -131,6 +133,8 @@ class Search:
         The variables whose products face a hurdle of their own, such as the treatment.
     curved
         Variables that were given a curve.
+    guarded
+        Variables whose every feature needs strong evidence.
     apart
         Variables of which no feature may hold two.
     alone
@@ -145,6 +149,7 @@ class Search:
     variables: dict[Hashable, Variable]
     focus: Collection[Hashable] = ()
     curved: Collection[Hashable] = ()
+    guarded: Collection[Hashable] = ()
     apart: Collection[Hashable] = ()
     alone: Collection[Hashable] = ()
     finite: Collection[Hashable] = ()
@@ -173,9 +178,11 @@ class Search:
         for _ in range(_ROUNDS):
             residuals, ranked = growth.residuals, []
             for feature, tests in self._candidates(residuals, growth.taken):
+                tests *= _CUTS if any(name in self.guarded for name in feature.variables) else 1
                 hurdle = min(level / tests, 0.05)
                 if (p := residuals.test(feature(self.frame)).p) < hurdle:
-                    ranked.append((p / hurdle, feature, hurdle))
+                    # A jump mimics any curve at less cost, so it waits until the curves are in.
+                    ranked.append(((feature.shapes[0].kind == "jump", p / hurdle), feature, hurdle))
             if not growth.take([entry[1:] for entry in sorted(ranked, key=lambda e: e[0])]):
                 break
         return growth.taken
@@ -282,6 +289,9 @@ class _Growth:
         shape, *others = (shape for feature in features for shape in feature.shapes)
         harmless = not others and shape.kind == "codes" and shape.variable not in self.search.finite
         if fit.active.sum() < self.fit.active.sum() and not harmless:
+            return False
+        bounded = any(each.variable in self.search.finite for each in (shape, *others))
+        if bounded and np.ptp(fit.eta - self.fit.eta) > _ALL_BUT_SEPARATED:
             return False
         self.problem, self.fit = problem, fit
         self.taken += features

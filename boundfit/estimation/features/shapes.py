@@ -132,6 +132,11 @@ class Variable:
         places, images = self.blend if self.skewed else self.ends
         self.plain = Shape(self.name, "plain", partial(_polynomials, places, images, 1))
 
+    def straighten(self) -> None:
+        """Let products take the number as it is, so that they stay straight beyond the data."""
+        values = np.asarray(self.values, dtype=float)
+        self.plain = Shape(self.name, "plain", partial(_line, values[0], values[-1]))
+
     def curve(self, degree: int) -> Shape:
         degree = min(degree, len(self.blend[0]) - 1)
         return Shape(self.name, "curve", partial(_polynomials, *self.blend, degree))
@@ -157,7 +162,10 @@ class Variable:
         """At the value where the running sum of residuals peaks."""
         running = np.abs(np.cumsum(np.bincount(self.codes, residual)))[:-1]
         inside = (self.ranks[:-1] > 0.02) & (self.ranks[:-1] < 0.98)
-        return Shape(self.name, "jump", partial(_above, self.values[np.argmax(running * inside)]))
+        at = np.argmax(running * inside)
+        return Shape(
+            self.name, "jump", partial(_above, (self.values[at] + self.values[at + 1]) / 2)
+        )
 
     def roughness(self, residual: Array, variance: Array) -> float:
         """How far the residuals vary between its values, or its octiles, in standard errors."""
@@ -170,7 +178,8 @@ class Variable:
     def _indicators(self, kind: str, most: int) -> Shape | None:
         common = np.argsort(-self.people, kind="stable")[1:most]
         labels = [plain(self.values[at]) for at in np.sort(common) if self.people[at] >= _FEWEST]
-        return Shape(self.name, kind, partial(_indicators, labels)) if labels else None
+        columns = _codes if kind == "codes" else _indicators
+        return Shape(self.name, kind, partial(columns, labels)) if labels else None
 
 
 def _indicators(labels: Sequence[Any], column: pd.Series) -> Array:
@@ -178,8 +187,17 @@ def _indicators(labels: Sequence[Any], column: pd.Series) -> Array:
     return np.array([[value == label for label in labels] for value in values], float)[codes]
 
 
+def _codes(labels: Sequence[Any], column: pd.Series) -> Array:
+    """A mediator or a dose can be set between two whole numbers, so these are interpolated."""
+    return np.maximum(1 - np.abs(column.to_numpy(dtype=float)[:, None] - np.array(labels)), 0)
+
+
 def _polynomials(knots: Array, images: Array, degree: int, column: pd.Series) -> Array:
     return legvander(np.interp(column.to_numpy(dtype=float), knots, images), degree)[:, 1:]
+
+
+def _line(low: float, high: float, column: pd.Series) -> Array:
+    return (column.to_numpy(dtype=float)[:, None] - low) / (high - low)
 
 
 def _square(low: float, high: float, column: pd.Series) -> Array:

@@ -45,11 +45,20 @@ class Prediction:
             return self.family.mean(self.eta[:, None] + self.design @ shifts)
 
 
+class _Sliced(NamedTuple):
+    """Some rows, the slice of each one's residual, and each slice's mean."""
+
+    rows: Array
+    slices: Array
+    points: Array
+
+
 @dataclass
 class Branch:
     """The predictions for one stage, given earlier mediators; then a branch for each value."""
 
     predictions: list[Prediction] = field(default_factory=list)
+    residuals: _Sliced | None = None
     branches: list["Branch"] = field(default_factory=list)
 
 
@@ -145,12 +154,12 @@ class Levels:
         self.responses = list(zip(matches[:-1].astype(float), at_or_after[:-1], strict=True))
         self.description = "logistic" if self.count == 2 else "continuation-ratio logistic"
 
-    def values(self, predictions: list[Prediction]) -> list[Any]:
+    def values(self, scenario: Scenario) -> list[Any]:
         return self.levels
 
-    def chances(self, predictions: list[Prediction], shifts: list[Array], _: Array) -> list[Array]:
+    def chances(self, branch: Branch, shifts: list[Array], _: Array) -> list[Array]:
         chances, left = [], np.ones((1, 1))
-        for prediction, shift in zip(predictions, shifts, strict=True):
+        for prediction, shift in zip(branch.predictions, shifts, strict=True):
             share = prediction(shift)
             chances.append(left * share)
             left = left * (1 - share)
@@ -168,43 +177,55 @@ class Slices:
         self.family = FAMILIES["gaussian"]
         self.responses = [(self.y, np.ones(len(self.y)))]
 
-    def cut(self, model: Model, weights: Array) -> None:
-        """Slice the residuals of the fitted `model` at their quantiles, and at their mean."""
-        self.design = model.fits[0].design
+    def prepare(self, model: Model, treatments: Sequence[str], within_range: bool) -> None:
+        """Each arm of these discrete `treatments` will have its own residuals."""
+        self.model, self.treatments, self.within_range = model, treatments, within_range
         self.residuals = self.y - model.fits[0].eta
         if not self.residuals.std() > 1e-8 * self.y.std():
             raise NotEstimableError(
                 f"The effect is not estimable: {model.name!r} is a linear function of its causes."
             )
+
+    def values(self, scenario: Scenario) -> list[Any]:
+        """For each slice, every row's value."""
+        rows, arm = self.model.rows, np.ones(len(self.y), dtype=bool)
+        for each in self.model.stage.given:
+            if each.node in self.treatments and each.copy == 0:
+                arm &= (rows.frame[each.node] == scenario.values[each]).to_numpy()
+        if rows.sampling.frequency @ arm < self.count or not np.ptp(self.residuals[arm]) > 0:
+            arm[:] = True
+        scenario.branch.residuals = sliced = self._cut(np.flatnonzero(arm))
+        ends = (self.y.min(), self.y.max()) if self.within_range else (-np.inf, np.inf)
+        return [np.clip(scenario.branch.predictions[0].eta + p, *ends) for p in sliced.points]
+
+    def _cut(self, rows: Array) -> _Sliced:
+        """Slice the residuals at their quantiles, and at their mean."""
+        residuals, weights = self.residuals[rows], self.model.rows.sampling.row_weights[rows]
         # Rounding keeps residuals that are equal in one slice.
-        ranked = np.round(self.residuals / self.residuals.std(), 6)
+        ranked = np.round(residuals / residuals.std(), 6)
         levels = np.arange(1, self.count - 1) / (self.count - 1)
         cuts = np.quantile(ranked, levels, weights=weights, method="inverted_cdf")
         cuts = np.sort(np.append(cuts, np.average(ranked, weights=weights)))
-        self.slices = np.unique(np.searchsorted(cuts, ranked), return_inverse=True)[1]
-        totals = np.bincount(self.slices, weights)
-        self.points = np.bincount(self.slices, weights * self.residuals) / totals
+        slices = np.unique(np.searchsorted(cuts, ranked), return_inverse=True)[1]
+        points = np.bincount(slices, weights * residuals) / np.bincount(slices, weights)
+        return _Sliced(rows, slices, points)
 
-    def values(self, predictions: list[Prediction]) -> list[Any]:
-        """For each slice, every row's value."""
-        return [predictions[0].eta + point for point in self.points]
-
-    def chances(
-        self, predictions: list[Prediction], shifts: list[Array], weights: Array
-    ) -> Iterator[Array]:
+    def chances(self, branch: Branch, shifts: list[Array], weights: Array) -> Iterator[Array]:
         """The weight of each value.
 
         A replicate moves the values, but later predictions are made only at the original ones. So
         a move is interpolated: it takes weight from the slice behind and gives it to the one ahead.
         """
-        totals = group_sums(self.slices, weights)
-        residuals = self.residuals[:, None] - self.design @ shifts[0]
-        moves = group_sums(self.slices, weights * residuals) / totals - self.points[:, None]
+        assert branch.residuals is not None
+        rows, slices, points = branch.residuals
+        totals = group_sums(slices, weights[rows])
+        residuals = self.residuals[rows, None] - self.model.fits[0].design[rows] @ shifts[0]
+        moves = group_sums(slices, weights[rows] * residuals) / totals - points[:, None]
         shares = totals / totals.sum(axis=0)
-        slopes = np.zeros((len(self.points),) * 2)
-        for at in range(len(self.points)):
-            behind, ahead = max(at - 1, 0), min(at + 1, len(self.points) - 1)
-            slopes[[behind, ahead], at] = [-1, 1] / (self.points[ahead] - self.points[behind])
-        own = predictions[0].design @ shifts[0]
+        slopes = np.zeros((len(points),) * 2)
+        for at in range(len(points)):
+            behind, ahead = max(at - 1, 0), min(at + 1, len(points) - 1)
+            slopes[[behind, ahead], at] = [-1, 1] / (points[ahead] - points[behind])
+        own = branch.predictions[0].design @ shifts[0]
         for common, rate in zip(shares + slopes @ (shares * moves), slopes @ shares, strict=True):
             yield common + rate * own

@@ -94,10 +94,13 @@ class Regressions:
             model.family is FAMILIES["gaussian"] and not isinstance(model.terms, Extended)
             for model in fitted
         )
+        curved = any(isinstance(model.terms, Extended) for model in fitted)
+        discrete = [node for node in settings[0] if not is_continuous(frame[node])]
+        arms = [] if linear or formulas or family_given else discrete
         for model, mediator in zip(fitted, self.mediators, strict=False):
             if isinstance(mediator, Slices):
                 mediator.count = _SLICES_IF_LINEAR if linear else mediator.count
-                mediator.cut(model, sampling.row_weights)
+                mediator.prepare(model, arms, curved)
         _check_size(self.mediators, fitted, len(settings))
 
         self.refitters = [[Refitter(fit, sampling.frequency) for fit in m.fits] for m in fitted]
@@ -115,7 +118,8 @@ class Regressions:
         self.inflation, self.df = max(inflations), min(dfs)
         self.respects_range = family.limits[0] is not None
         self.notes = doubts + [
-            f"The residuals of {model.name!r} are taken to have one distribution for everybody."
+            f"The residuals of {model.name!r} are taken to have one distribution "
+            f"{'in each arm' if arms else 'for everybody'}."
             for model, mediator in zip(fitted, self.mediators, strict=False)
             if isinstance(mediator, Slices) and mediator.count > _SLICES_IF_LINEAR
         ]
@@ -141,9 +145,10 @@ class Regressions:
         for model, mediator, shifts in zip(models, self.mediators, still, strict=False):
             model.predict(scenarios)
             parents, scenarios = scenarios, []
-            for branch, values, possible in parents:
-                chances = mediator.chances(branch.predictions, shifts, weights)
-                for value, chance in zip(mediator.values(branch.predictions), chances, strict=True):
+            for parent in parents:
+                (branch, values, possible), taken = parent, mediator.values(parent)
+                chances = mediator.chances(branch, shifts, weights)
+                for value, chance in zip(taken, chances, strict=True):
                     branch.branches.append(child := Branch())
                     known = values | {model.stage.response: value}
                     scenarios.append(Scenario(child, known, possible & (chance[:, 0] > 0)))
@@ -154,7 +159,7 @@ class Regressions:
         def expected(branch: Branch, depth: int) -> Array:
             if not branch.branches:
                 return branch.predictions[0](shifts[depth][0])
-            chances = self.mediators[depth].chances(branch.predictions, shifts[depth], weights)
+            chances = self.mediators[depth].chances(branch, shifts[depth], weights)
             total = np.zeros(weights.shape)
             for chance, below in zip(chances, branch.branches, strict=True):
                 total += chance * expected(below, depth + 1)

@@ -26,7 +26,7 @@ class Diagnostics:
     overlap
         Binned propensities, with the columns `level` (whose propensity), `arm` (the level that the
         people took), `low`, `high`, and `share` (of that arm's weight). For a dose, the arms are
-        the fifths of the people who are nearest to its lowest and its highest level.
+        the people who are nearest to each of up to five levels.
     doubts
         Sentences that say why the fit supports no confident conclusion; empty if it does.
     out_of_fold

@@ -106,7 +106,8 @@ def _gaps(
         low, high = _widest_gap(seen, wanted)
         rows, middle = (low < wanted) & (wanted < high), (low + high) / 2
         sides = np.abs(seen - middle), frequency[took], np.abs(wanted - middle), others
-        if others @ rows > _RANGE_GAP and stops_short(*sides):
+        # The widest of many spaces is wide by chance, so it must hold more of the target.
+        if others @ rows > 2 * _RANGE_GAP and stops_short(*sides):
             yield Gap(f"a middling {name}", rows, f" ({name} between {low:g} and {high:g})")
 
 

@@ -10,9 +10,11 @@ from boundfit.estimation.learning.gaps import Gap, covariate_gaps
 from boundfit.estimation.learning.overlap import one_fit, propensities, with_arms
 from boundfit.estimation.learning.positivity import Weighting, refuse_gap
 from boundfit.estimation.learning.scores import Pieces
+from boundfit.estimation.learning.transport import Target, can_transport
 from boundfit.estimation.model_check import misfit
 from boundfit.estimation.outcome_model import OutcomeModel
 from boundfit.estimation.population import read_population
+from boundfit.estimation.stratified import find_cells
 from boundfit.estimation.study import Study
 
 # A check needs rougher propensities than an estimate does.
@@ -27,10 +29,14 @@ class _Overlap(NamedTuple):
 
 
 def _overlap(study: Study) -> _Overlap:
-    """For an outside target the propensities are the study's, and the gaps are the target's."""
     study = with_arms(study)
     gaps: list[Gap | None] = [next(covariate_gaps(study), None)]
-    if (population := study.population).outside is not None:
+    population = study.population
+    if population.outside is not None:
+        if study.covariates and find_cells(study) is None and can_transport(study):
+            found = one_fit(study, target=Target.of(study)).predictions()
+            gaps += [weighting.gap for weighting in Pieces.of(study, found).weightings(study)]
+        # The table and the picture describe the study's own people.
         whole = read_population(study.rows, study.treatment, study.covariates, by=population.by)
         study = replace(study, population=replace(whole, arm=study.arm))
     rows, nothing = np.arange(len(study.y)), np.empty(0)

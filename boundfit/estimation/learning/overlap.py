@@ -24,9 +24,11 @@ from boundfit.estimation.variables import Treatment
 # The built-in learners' random choices, wherever the user's seed must not move an estimate.
 FIXED = Inference(0, 0.95, seed=0)
 # The share of people who count as near a dose.
-_BAND = 0.2
+_BAND, _MOST_BANDS = 0.2, 5
+# A level this far from every dose, as a part of their range, lies in a hole.
+_HOLE, _FEW_DOSES = 0.125, 10
 # The distance from a joint level of somebody who differs in its discrete part.
-_OTHER_LEVEL = 1e12
+_FAR = 1e12
 
 
 @dataclass(frozen=True)
@@ -36,38 +38,52 @@ class _Bands(Treatment):
 
 
 def with_arms(study: Study) -> Study:
-    """The study itself, or for a dose, one whose arms are those near its lowest and highest."""
+    """The study itself, or for a dose, one whose arms are the people near each of a few levels."""
     treatment, frame = study.treatment, study.rows.frame
     if not any(treatment.continuous):
         return study
-    ends = treatment.levels[0], treatment.levels[-1]
-    distances = np.zeros((2, len(frame)))
-    for distance, level in zip(distances, ends, strict=True):
+    _refuse_holes(study)
+    count = min(len(treatment.levels), _MOST_BANDS * len(treatment.names))
+    chosen = np.linspace(0, len(treatment.levels) - 1, count).round().astype(int)
+    levels = tuple(treatment.levels[at] for at in chosen)
+    distances = np.zeros((count, len(frame)))
+    for distance, level in zip(distances, levels, strict=True):
         for name, value, dose in zip(treatment.names, level, treatment.continuous, strict=True):
             column = frame[name]
-            apart = (
-                ((column - value) / column.std()) ** 2 if dose else _OTHER_LEVEL * (column != value)
-            )
-            distance += apart.to_numpy()
+            gap = ((column - value) / column.std()) ** 2 if dose else _FAR * (column != value)
+            distance += gap.to_numpy()
     people = study.rows.sampling.frequency
     reach = np.quantile(distances, _BAND, axis=1, weights=people, method="inverted_cdf")
-    near = np.where(distances > np.minimum(reach, _OTHER_LEVEL / 2)[:, None], np.inf, distances)
+    near = np.where(distances > np.minimum(reach, _FAR / 2)[:, None], np.inf, distances)
     arm = np.where(np.isinf(near.min(axis=0)), -1, near.argmin(axis=0))
-    bands = _Bands(treatment.names, ends, 0, (False,) * len(treatment.names), True)
-    for level in np.setdiff1d([0, 1], arm):
-        # Two close levels can have the same nearest people, so one takes the next nearest.
-        left = np.where(arm < 0, distances[level], np.inf)
-        if left.min() >= _OTHER_LEVEL:
-            raise NotEstimableError(
-                f"The effect is not estimable: nobody has {bands.describe(level)}. Choose levels "
-                "that more people have."
-            )
-        arm[left <= min(np.quantile(left, _BAND / 2, method="lower"), _OTHER_LEVEL / 2)] = level
-        arm[left.argmin()] = level
+    bands = _Bands(treatment.names, levels, 0, (False,) * len(treatment.names), True)
+    for position in np.flatnonzero(distances.min(axis=1) >= _FAR):
+        raise NotEstimableError(
+            f"The effect is not estimable: nobody has {bands.describe(int(position))}. Choose "
+            "levels that more people have."
+        )
+    # Close levels can have the same nearest people, who then stand for both.
+    used = np.unique(arm[arm >= 0])
+    arm = np.where(arm < 0, -1, np.searchsorted(used, arm))
+    bands = replace(bands, levels=tuple(levels[at] for at in used))
     banded = replace(study, arm=arm, treatment=bands)
     if study.population.outside is not None:
         return banded
     return replace(banded, population=replace(study.population, arm=arm))
+
+
+def _refuse_holes(study: Study) -> None:
+    """A dose of a few values is meant to be interpolated. One of many is not, across a wide gap."""
+    treatment = study.treatment
+    for index in np.flatnonzero(treatment.continuous):
+        name = treatment.names[index]
+        doses = np.unique(study.rows.frame[name])
+        for level in (level[index] for level in treatment.levels if len(doses) > _FEW_DOSES):
+            if np.abs(doses - level).min() > _HOLE * np.ptp(doses):
+                raise NotEstimableError(
+                    f"The effect is not estimable: nobody has {name} near {level:g}. Choose levels "
+                    "that more people have."
+                )
 
 
 def one_fit(study: Study, censoring: CensoringWeights | None = None, **choices: Any) -> CrossFit:

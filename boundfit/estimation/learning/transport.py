@@ -56,8 +56,8 @@ class Target:
         if len(frame) < _FEWEST_ROWS and (alike < _CELL).any():
             raise NotEstimableError(
                 f"The target frame has only {len(frame)} distinct rows, too few for a learner to "
-                f"tell who in the study resembles them. Give {_FEWEST_ROWS} or more, or use "
-                "formula=."
+                f"tell who in the study resembles them. Give {_FEWEST_ROWS} or more, or leave "
+                "out learner=."
             )
         copies = np.where(
             alike >= _CELL, np.ceil(share * min(study.rows.people, 50_000)), 1
@@ -91,3 +91,12 @@ class Target:
             weights=np.append(study.weights, weights / weights.mean()),
             cluster=cluster,
         )
+
+
+def can_transport(study: Study) -> bool:
+    """Whether the target is the study's own, or has enough rows for a density ratio."""
+    try:
+        Target.of(study)
+    except NotEstimableError:
+        return False
+    return True

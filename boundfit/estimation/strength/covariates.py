@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from boundfit.errors import NotEstimableError
+from boundfit.estimation.features.extended import extended
+from boundfit.estimation.features.search import STRICT
 from boundfit.estimation.features.shapes import products
-from boundfit.estimation.outcome_model import censoring_weights
+from boundfit.estimation.outcome_model import censoring_weights, feature_search
 from boundfit.estimation.strength.confounders import ArmCoding
 from boundfit.estimation.strength.extremes import spread
-from boundfit.estimation.strength.log_linear import LogLinear
+from boundfit.estimation.strength.log_linear import LogLinear, log_problem
 from boundfit.estimation.strength.profiles import columns_by_variable, formula_profiles
 from boundfit.estimation.study import Study
 
@@ -20,14 +22,20 @@ class CovariateStrength:
     """Called with some covariates, gives log Γ over the combinations of them that occur.
 
     The study's own terms are refitted with a log link, and the covariates' terms may differ
-    between the arms.
+    between the arms. Unless they are `stated`, they gain the features that they clearly lack.
     """
 
-    def __init__(self, study: Study, family: Any) -> None:
+    def __init__(self, study: Study, family: Any, stated: bool) -> None:
+        self.censoring = censoring_weights(study)
+        if not stated:
+            plain = study.formula.matrices(study.rows, study.treatment.settings[:1])
+            problem = log_problem(study, family, plain.observed, plain.offset, self.censoring)
+            # Each covariate's terms get their own effect in each arm below.
+            features = feature_search(study).without(study.treatment.names).extend(problem, STRICT)
+            study = replace(study, formula=extended(study.formula, features))
         self.study, self.family = study, family
         self.matrices = study.formula.matrices(study.rows, study.treatment.settings[:1])
         self.by_variable = columns_by_variable(study)
-        self.censoring = censoring_weights(study)
         self.arms, self.levels = ArmCoding(study.treatment).for_rows(study.rows.frame)
 
     def has_terms(self, name: Hashable) -> bool:

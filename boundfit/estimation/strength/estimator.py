@@ -1,6 +1,7 @@
 """From a study with partly observed confounders to their fitted, resampled log ratios."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -23,6 +24,7 @@ from boundfit.estimation.strength.extremes import LOG_MAX, Ratios, spread
 from boundfit.estimation.strength.log_linear import LogLinear, log_problem
 from boundfit.estimation.strength.measurement import Measurement, read_measurement
 from boundfit.estimation.strength.profiles import (
+    MAX_PROFILES,
     columns_by_variable,
     default_profiles,
     every_combination,
@@ -30,6 +32,9 @@ from boundfit.estimation.strength.profiles import (
 )
 from boundfit.estimation.strength.subsample import SecondPhase, second_phase
 from boundfit.estimation.study import Study, default_formula
+
+# How far a confounder's range may reach beyond its values under a curve, as a part of their span.
+_MOST_BEYOND = 0.1
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,7 @@ def estimate_strength(
     measured = second_phase(study, sampling, formula)
     model = _determined_model(measured, confounders, family, ())
     features = [] if own_formula else _features(model, confounders, family, stated)
+    _refuse_extrapolated_curves(measured, confounders, features)
     if features:
         model = _determined_model(measured, confounders, family, features)
     changes = np.empty((len(model.fit.coefficients), 0))
@@ -84,7 +90,11 @@ def _features(
     problem = log_problem(study, family, matrices.observed, matrices.offset, model.censoring)
     labelled = [confounder.name for confounder in confounders if not confounder.continuous]
     search = feature_search(study, [*labelled, *study.population.by])
-    search = replace(search, focus=names, apart=names, finite=names)
+    for confounder in confounders:
+        if confounder.continuous and confounder.name in search.variables:
+            search.variables[confounder.name].straighten()
+    joint = math.prod(3 if c.continuous else len(c.values) for c in confounders) <= MAX_PROFILES
+    search = replace(search, focus=names, apart=() if joint else names, finite=names)
     if stated:
         return replace(search, required=names).extend(problem, STRICT)
     # Subgroups get their own Γ without a test, which could not rule out a large difference.
@@ -93,7 +103,24 @@ def _features(
     given = [
         Feature((shapes[by], shapes[name])) for by, name in pairs if {by, name} <= shapes.keys()
     ]
-    return choose_features(search, problem, treatments, given)
+    # Γ is a maximum, which a needless feature can raise without limit.
+    return choose_features(replace(search, guarded=names), problem, treatments, given)
+
+
+def _refuse_extrapolated_curves(
+    study: Study, confounders: Sequence[Confounder], features: Sequence[Feature]
+) -> None:
+    curved = {s.variable for feature in features for s in feature.shapes if s.kind != "plain"}
+    for confounder in confounders:
+        seen = study.rows.frame[confounder.name]
+        if confounder.range_given and confounder.name in curved:
+            low, high = confounder.values
+            if max(seen.min() - low, high - seen.max()) > _MOST_BEYOND * np.ptp(seen):
+                raise NotEstimableError(
+                    f"Γ is not estimable: the effect of {confounder.name!r} is curved, so it "
+                    f"cannot be carried beyond its values, {seen.min():g} to {seen.max():g}. Narrow"
+                    " confounder_range, or state the curve in estimate_edge_bounds' formula."
+                )
 
 
 def _determined_model(

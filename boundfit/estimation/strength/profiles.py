@@ -54,7 +54,10 @@ class Profiles:
 def default_profiles(
     study: Study, confounders: Sequence[Confounder], features: Sequence[Feature], width: int
 ) -> list[Profiles]:
-    """One set for each confounder. Their columns, and then the features', end the design."""
+    """One set for each confounder, or one for all if they interact.
+
+    Their columns, and then the features', end a design of this `width`.
+    """
     frame, settings = study.rows.frame, study.treatment.settings
     levels = ArmCoding(study.treatment).for_rows(frame)[1]
     sizes = [c.coded(pd.Series(c.values)).shape[1] * levels.shape[1] for c in confounders]
@@ -64,24 +67,26 @@ def default_profiles(
     used = {name for f in features if set(names) & set(f.variables) for name in f.variables}
     partners = tuple(name for name in study.covariates if name in used and name not in names)
     contexts = frame[list(partners)].drop_duplicates() if partners else frame.iloc[:1, :0]
-    contexts = _representatives(contexts, _GRID_ROWS // _CURVE_POINTS)
+    joint = any(len(set(names) & set(feature.variables)) > 1 for feature in features)
+    contexts = _representatives(contexts, _LEAST_CONTEXTS if joint else _GRID_ROWS // _CURVE_POINTS)
     profiles = []
-    for index, confounder in enumerate(confounders):
-        name = confounder.name
-        own = [at for at, feature in enumerate(features) if name in feature.variables]
-        values = pd.Series(confounder.values)
-        if confounder.continuous and own:
-            values = pd.Series(_axis(frame[name], confounder, MAX_LEVELS))
+    for members in [confounders] if joint else [[each] for each in confounders]:
+        own = [at for at, f in enumerate(features) if any(c.name in f.variables for c in members)]
+        values = pd.DataFrame({members[0].name: members[0].values})
+        counts: tuple[int, ...] = (len(values),)
+        if own:
+            values, counts = every_combination(frame, members, MAX_LEVELS)
         shape = len(settings), len(contexts), len(values), -1
-        blocks = [products(confounder.coded(values), levels[:, None, None, :]).repeat(shape[1], 1)]
+        coded = (confounder.coded(values[confounder.name]) for confounder in members)
+        blocks = [products(each, levels[:, None, None, :]).repeat(shape[1], 1) for each in coded]
         grid = contexts.iloc[np.arange(shape[1]).repeat(shape[2])].reset_index(drop=True)
-        grid[name] = np.tile(values, shape[1])
+        grid = grid.join(pd.concat([values] * shape[1], ignore_index=True))
         blocks += [np.reshape([features[at](grid, s) for s in settings], shape) for at in own]
         design = np.concatenate(blocks, axis=-1)
-        positions = np.concatenate([columns[index], *(columns[len(names) + at] for at in own)])
         design -= design[:, :, :1]
-        table = values.to_frame(name)
-        profiles.append(Profiles(table, (len(values),), positions, design, partners=partners))
+        parts = [*(names.index(c.name) for c in members), *(len(names) + at for at in own)]
+        positions = np.concatenate([columns[part] for part in parts])
+        profiles.append(Profiles(values, counts, positions, design, partners=partners))
     return profiles
 
 
@@ -95,12 +100,12 @@ def columns_by_variable(study: Study) -> dict[Hashable, Array]:
 
 
 def every_combination(
-    frame: pd.DataFrame, confounders: Sequence[Confounder]
+    frame: pd.DataFrame, confounders: Sequence[Confounder], most: int = _CURVE_POINTS
 ) -> tuple[pd.DataFrame, tuple[int, ...]]:
     """Each level, or points along the range, of each confounder with those of all the others."""
     curves = sum(confounder.continuous for confounder in confounders)
     levels = math.prod(len(c.values) for c in confounders if not c.continuous)
-    points = int(np.clip((MAX_PROFILES / levels) ** (1 / max(curves, 1)) - 1e-9, 3, _CURVE_POINTS))
+    points = int(np.clip((MAX_PROFILES / levels) ** (1 / max(curves, 1)) - 1e-9, 3, most))
     if levels * points**curves > MAX_PROFILES:
         raise InputError(
             f"The confounders {listed(c.name for c in confounders)} have over {MAX_PROFILES:,} "

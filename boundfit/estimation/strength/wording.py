@@ -55,7 +55,7 @@ def _model_sentences(confounders: Sequence[Confounder], strength: Strength) -> I
         "Each one's effect" if len(confounders) > 1 else f"The effect of {confounders[0].name}"
     )
     yield f"{subject} {by_arm}, and {by_covariates}."
-    if default and len(confounders) > 1:
+    if len(strength.ratios.model.profiles) > 1:
         yield "Their effects are taken to multiply."
     for confounder in confounders:
         if confounder.continuous:

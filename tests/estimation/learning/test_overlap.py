@@ -91,3 +91,23 @@ def test_a_dose_that_some_people_never_get_is_refused():
         run(data, **options)
     low, high = limits(run(data, target="overlap", **options))
     assert low < 4 < high
+
+
+def test_every_level_of_a_dose_needs_people_near_it():
+    data = cohort(lambda d: 0.5 + 0 * d.x)
+    dose = np.random.default_rng(1).uniform(0, 10, len(data))
+    apart = np.where(dose > 5, 8 + (dose - 5) / 2.5, dose / 2.5)
+    options = {"covariates": ["x", "site"], "levels": [1, 5, 9]}
+    with pytest.raises(bf.NotEstimableError, match="site = west, and nobody with a = 5 or near"):
+        run(data.assign(a=np.where(data.site == "west", apart, dose)), **options)
+    with pytest.raises(bf.NotEstimableError, match="nobody has a near 5"):
+        run(data.assign(a=apart), **options)
+
+
+def test_a_stated_model_is_doubted_for_a_target_like_nobody():
+    data = cohort(lambda d: 0.5 + 0 * d.x).assign(z=lambda d: d.x + d.z / 10)
+    target = data.assign(z=-data.z)
+    assert (
+        "like nobody"
+        in run(data, formula="y ~ a * x + z", family="gaussian", target=target).doubts[-1]
+    )

@@ -88,7 +88,7 @@ def test_outside_targets_that_the_study_cannot_stand_for():
     d = cohort(1000)
     with pytest.raises(NotEstimableError, match="x above"):
         fit(d, target=d[COVARIATES].assign(x=d.x + 3))
-    with pytest.raises(NotEstimableError, match=r"only 3 distinct rows.*formula="):
+    with pytest.raises(NotEstimableError, match=r"only 3 distinct rows.*leave out learner="):
         fit(d, target=d[COVARIATES][:3])
     d["u"] = d.x + np.random.default_rng(3).normal(0, 0.1, len(d))
     opposed = pd.DataFrame({"x": d.x, "u": -d.u})
