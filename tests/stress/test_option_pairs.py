@@ -82,6 +82,26 @@ PAIRS = [
     if not OPTIONS[first].keys() & OPTIONS[second].keys()
 ]
 
+ESTIMATED = ["confounder", "sampling_probability", "confounder_range"]
+MEASURED = ["measurement", "outcome_range"]
+# Every other pair must work.
+REFUSED = {
+    ("joint treatment", "reference"): "one value for each",
+    ("three levels", "formula"): "determines the treatment",
+    ("dose", "learner"): "is continuous",
+    ("dose", "treated"): "is continuous",
+    ("measurement", "event"): "not a value of",
+    ("event", "censoring"): "both the event and censoring",
+    ("censoring", "offset"): "no time offset",
+    ("exposure_limit", "outside"): "does not carry over",
+    **{(name, "censoring"): "must say whether" for name in [*MEASURED, "threshold"]},
+    **{(name, "elicited"): "elicited for a risk" for name in MEASURED},
+    **{("event", name): "a label or a threshold" for name in ("threshold", "outcome_range")},
+    **{(name, "learner"): "finds its own form" for name in ("formula", "family", "offset")},
+    **dict.fromkeys(itertools.product(["bounds", "elicited"], ["graph"]), "each gives Γ"),
+    **dict.fromkeys(itertools.product(["bounds", "elicited", "graph"], ESTIMATED), "each gives Γ"),
+}
+
 
 @cache
 def result(*names):
@@ -102,12 +122,11 @@ def test_every_argument_is_among_the_options():
 @pytest.mark.parametrize(("first", "second"), PAIRS)
 def test_a_pair_works_or_is_refused_by_name(first, second):
     alone = [result(name).tidy() for name in (first, second)]
-    try:
-        both = result(first, second)
-    except bf.BoundfitError as error:
-        named = [first, second, *OPTIONS[first], *OPTIONS[second]]
-        assert any(name in str(error) for name in named), error
+    if reason := REFUSED.get((first, second)):
+        with pytest.raises(bf.BoundfitError, match=reason):
+            result(first, second)
         return
+    both = result(first, second)
     table = both.tidy()
     assert not any(table.equals(other) for other in alone)
     numbers = table[["conf_low", "lower", "upper", "conf_high"]].to_numpy()
