@@ -19,9 +19,9 @@ import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from boundfit.analysis.confounding import confounding_bounds
-from boundfit.analysis.partly_observed import estimate_edge_bounds
-from boundfit.errors import NotEstimableError
+from boundfit.api.confounding import confounding_bounds
+from boundfit.api.partly_observed import estimate_edge_bounds
+from boundfit.core.errors import NotEstimableError
 
 PEOPLE, REPLICATES = 4_000, 500
 MODEL: dict[str, Any] = {"treatment": "a", "outcome": "y", "covariates": "c", "frequency": "n"}

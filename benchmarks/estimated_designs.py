@@ -14,9 +14,9 @@ import pandas as pd
 from scipy.special import expit
 
 from benchmarks.estimated_coverage import REPLICATES, limits
-from boundfit.analysis.confounding import confounding_bounds
-from boundfit.analysis.partly_observed import estimate_edge_bounds
-from boundfit.errors import NotEstimableError
+from boundfit.api.confounding import confounding_bounds
+from boundfit.api.partly_observed import estimate_edge_bounds
+from boundfit.core.errors import NotEstimableError
 
 PEOPLE, GAMMA, CLUSTERS = 2_000, 2.0, 20
 IDLE = [f"z{index}" for index in range(15)]

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from boundfit.analysis.edge_check import check_edge_bounds
+from boundfit.api.edge_check import check_edge_bounds
 
 EDGE = "A -> Y [lower=1, upper=2]"
 DESIGNS = {

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from boundfit.errors import GraphError
+from boundfit.core.errors import GraphError
 from boundfit.graph import (
     Graph,
     adjustment_sets,

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from boundfit.analysis.identified import estimate_effect
-from boundfit.errors import BoundfitWarning, NotEstimableError
+from boundfit.api.identified import estimate_effect
+from boundfit.core.errors import BoundfitWarning, NotEstimableError
 from boundfit.graph import parse_graph
 from boundfit.graph.identification import unroll
 

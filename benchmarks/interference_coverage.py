@@ -10,8 +10,8 @@ import numpy as np
 
 from benchmarks import interference_worlds as worlds
 from benchmarks.interference_worlds import World, contrasts, graph_of
-from boundfit.analysis.interference import interference_effects
-from boundfit.errors import NotEstimableError
+from boundfit.api.interference import interference_effects
+from boundfit.core.errors import NotEstimableError
 
 
 def in_dyads(runs, rng, count=1000, confounded=True, **options):

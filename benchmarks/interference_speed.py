@@ -9,9 +9,9 @@ import networkx as nx
 import numpy as np
 
 from benchmarks.interference_worlds import World, graph_of, households
-from boundfit.analysis.interference import interference_effects
-from boundfit.interference.gibbs import Sampler
-from boundfit.interference.network_effects import default_chains
+from boundfit.api.interference import interference_effects
+from boundfit.estimators.interference.gibbs import Sampler
+from boundfit.estimators.interference.network_effects import default_chains
 
 
 def seconds(work):

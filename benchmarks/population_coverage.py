@@ -47,8 +47,8 @@ def survey(rng):
 
 def imputed(rng):
     """A third of outcomes are missing at random, and drawn five times from a bootstrapped fit."""
-    from boundfit.estimation.families import FAMILIES
-    from boundfit.estimation.glm import fit_glm
+    from boundfit.core.families import FAMILIES
+    from boundfit.models.glm import fit_glm
 
     data = observe(rng, people(rng, ROWS))
     known = rng.random(ROWS) < expit(0.8 + 0.7 * data["x"].to_numpy())

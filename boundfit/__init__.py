@@ -1,15 +1,14 @@
 """Bounds on causal effects under a limit on unmeasured confounding."""
 
-from boundfit.analysis.confounding import confounding_bounds
-from boundfit.analysis.e_value import e_value
-from boundfit.analysis.edge_check import check_edge_bounds
-from boundfit.analysis.elicitation import elicit
-from boundfit.analysis.identified import estimate_effect
-from boundfit.analysis.interference import interference_effects
-from boundfit.analysis.partly_observed import estimate_edge_bounds
-from boundfit.analysis.published import bounds_from_means
-from boundfit.datasets import simulate_antihistamine
-from boundfit.errors import (
+from boundfit.api.confounding import confounding_bounds
+from boundfit.api.e_value import e_value
+from boundfit.api.edge_check import check_edge_bounds
+from boundfit.api.elicitation import elicit
+from boundfit.api.identified import estimate_effect
+from boundfit.api.interference import interference_effects
+from boundfit.api.partly_observed import estimate_edge_bounds
+from boundfit.api.published import bounds_from_means
+from boundfit.core.errors import (
     BoundfitError,
     BoundfitWarning,
     ConvergenceError,
@@ -17,6 +16,8 @@ from boundfit.errors import (
     InputError,
     NotEstimableError,
 )
+from boundfit.core.version import VERSION
+from boundfit.datasets import simulate_antihistamine
 from boundfit.graph import (
     EdgeBounds,
     Graph,
@@ -35,12 +36,13 @@ from boundfit.results.confounding import ConfoundingBounds
 from boundfit.results.e_value import EValue
 from boundfit.results.edge_bounds import EstimatedBounds
 from boundfit.results.edge_check import EdgeCheck
+from boundfit.results.effect import EffectResult
 from boundfit.results.elicited import ElicitedBounds
 from boundfit.results.identified import IdentifiedEffect
 from boundfit.results.interference import InterferenceEffects
-from boundfit.results.stored import StoredBounds, from_json
+from boundfit.results.stored import StoredBounds, StoredEffects, from_json
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 __all__ = [
     "BoundfitError",
@@ -51,6 +53,7 @@ __all__ = [
     "EdgeBounds",
     "EdgeCheck",
     "EffectBounds",
+    "EffectResult",
     "ElicitedBounds",
     "EstimatedBounds",
     "Graph",
@@ -60,6 +63,7 @@ __all__ = [
     "InterferenceEffects",
     "NotEstimableError",
     "StoredBounds",
+    "StoredEffects",
     "adjustment_sets",
     "bounds_from_means",
     "check_back_door",

@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 import pandas as pd
 
-from boundfit.arguments import whole_number
-from boundfit.arrays import Array
+from boundfit.core.arguments import whole_number
+from boundfit.core.arrays import Array
 
 
 def _reactivity(pollution: Array, boy: Array) -> Array:

@@ -14,7 +14,7 @@ import boundfit.display.plots
 import boundfit.graph
 import boundfit.graph.identification
 import boundfit.rbridge
-from boundfit.estimation.learning.diagnostics import Diagnostics
+from boundfit.estimators.doubly_robust.diagnostics import Diagnostics
 from boundfit.rbridge import catalogue
 from R.tools.generate import entries, sections_of
 
@@ -30,11 +30,8 @@ MODULES = (
 REACHED_BY_ATTRIBUTE = (Diagnostics,)
 # Only the package itself calls these.
 PLUMBING = {
-    "boundfit.display.plots.plot",
     "ElicitedBounds.assumption",
     "EstimatedBounds.assumption",
-    "InterferenceEffects.estimated",
-    "StoredBounds.needs_refit",
 }
 OPENING = """\
 <!-- Built from the docstrings by `make reference`. Edit those. -->

@@ -82,7 +82,7 @@ glance.boundfit_result <- function(x, ...) {
     "gamma", "exposure_limit", "n", "people", "n_given", "clusters", "imputations", "model",
     "method", "target", "n_boot", "conf_level", "seed"
   )
-  if (!inherits(x, c("boundfit_effect_bounds", "boundfit_interference_effects"))) {
+  if (!inherits(x, c("boundfit_bounds_table", "boundfit_interference_effects"))) {
     wanted <- unique(names(facts))
   }
   values <- lapply(stats::setNames(nm = intersect(wanted, names(facts))), function(name) {
@@ -156,7 +156,7 @@ diagnostics <- function(x) {
 # A result's own parts, and then those of its description and assumption.
 result_facts <- function(x) {
   parts <- if (inherits(x, "boundfit_value")) attr(x, "boundfit")$fields else unclass(x)
-  c(parts, parts[["description"]], parts[["about"]], parts[["assumption"]])
+  c(parts, parts[["description"]], parts[["assumption"]])
 }
 
 check_level <- function(x, level) {

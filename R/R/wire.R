@@ -1,5 +1,5 @@
 # The messages that pass between R and Python: a JSON tree, then the arrays that its nodes point
-# to, all as raw vectors. boundfit/rbridge/wire.py is the other end.
+# to, all as raw vectors. boundfit/rsession/wire.py is the other end.
 
 # Something that only `kind` says how to read.
 tagged <- function(kind, fields) {

@@ -267,6 +267,7 @@ interference_effects <- function(
   peer_covariates = NULL,
   method = NULL,
   n_chains = NULL,
+  weights = NULL,
   missing = "raise",
   n_boot = NULL,
   conf_level = 0.95,

@@ -14,6 +14,10 @@ benchmark(x, covariates = NULL, times = 1)
 each covariate by itself.}
 \item{times}{One or more multiples k: a confounder k times as strong as the covariate.}
 }
+\value{
+\verb{covariate}, \verb{times}, \verb{covariate_gamma} and \verb{gamma}, then the columns of
+\verb{tidy} at that \verb{gamma}, which is taken as known.
+}
 \seealso{
 \link{boundfit-package} for data, formulas and errors; \link{results}.
 }

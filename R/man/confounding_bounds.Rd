@@ -92,7 +92,7 @@ commoner in one arm than in another. It narrows the sharp bounds.}
 a regression on the formula or on the covariates' main effects. A formula without it is logistic for
 an event or a bounded outcome, and otherwise quasi-Poisson, which has a log link.}
 \item{offset}{A column that is added to the linear predictor, such as log follow-up time.}
-\item{learner}{In place of a regression, a learner for the outcome: "auto", "linear", "lasso",
+\item{learner}{A learner for the outcome, to be cross-fitted: "auto", "additive", "linear", "lasso",
 "forest" or "boosting".}
 \item{propensity_learner}{The learner for the treatment, by the same names. By default "auto".}
 \item{folds}{The number of cross-fitting folds for a learner, or a column that gives each row's

@@ -47,8 +47,9 @@ values, or if \verb{formulas} or \verb{family} is given.}
 \verb{list(Y ~ A * M + splines::ns(age, 4))}. By default each variable has a main effect, and the
 treatments interact with the others if there are data enough.}
 \item{family}{The outcome's model: "binomial", "poisson", "gaussian", "gamma" or a family such as
-Gamma(link = log). By default it is logistic for a binary outcome, and linear otherwise. Naming it
-states the models: main effects, and the treatments' interactions if there are data enough.}
+Gamma(link = log). By default it is logistic for an event, log-linear for a nonnegative outcome, and
+otherwise linear. Naming it states the models: main effects, and the treatments' interactions if
+there are data enough.}
 \item{weights}{A column of sampling weights.}
 \item{frequency}{A column that counts how many identical observations each row stands for.}
 \item{cluster}{A column of groups that were sampled whole, and are resampled whole.}

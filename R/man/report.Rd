@@ -9,7 +9,9 @@ A self-contained report, with a paragraph for a paper and no row of the data.
 report(x, path = NULL, format = NULL)
 }
 \arguments{
-\item{x}{A result of class \verb{boundfit_confounding_bounds}.}
+\item{x}{A result of class \verb{boundfit_confounding_bounds} or \verb{boundfit_effect_bounds} or
+\verb{boundfit_identified_effect} or \verb{boundfit_interference_effects} or
+\verb{boundfit_stored_bounds} or \verb{boundfit_stored_effects}.}
 \item{path}{A file to write it to.}
 \item{format}{"html" or "markdown". By default it follows the file's extension, or is "html".}
 }

@@ -9,7 +9,9 @@ The \eqn{\Gamma}{Γ} at which each bound, and each confidence limit, first reach
 tipping_point(x, null = NULL, term = NULL)
 }
 \arguments{
-\item{x}{A result of class \verb{boundfit_confounding_bounds} or \verb{boundfit_effect_bounds}.}
+\item{x}{A result of class \verb{boundfit_confounding_bounds} or \verb{boundfit_effect_bounds} or
+\verb{boundfit_interference_effects} or \verb{boundfit_stored_bounds} or
+\verb{boundfit_stored_effects}.}
 \item{null}{Another value to reach, in place of a ratio of 1 and a difference of 0.}
 \item{term}{"ratio" or "difference". By default both, but \verb{null} needs one.}
 }

@@ -9,7 +9,9 @@ The numbers and settings, with no row of the data, in a format that \verb{from_j
 to_json(x, path = NULL)
 }
 \arguments{
-\item{x}{A result of class \verb{boundfit_confounding_bounds}.}
+\item{x}{A result of class \verb{boundfit_confounding_bounds} or \verb{boundfit_effect_bounds} or
+\verb{boundfit_identified_effect} or \verb{boundfit_interference_effects} or
+\verb{boundfit_stored_bounds} or \verb{boundfit_stored_effects}.}
 \item{path}{A file to write it to.}
 }
 \value{

@@ -1,1 +1,1 @@
-"""Summaries, plots and reports. They read results and compute no statistics."""
+"""What a result shows, for drawing with any library."""

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from numbers import Real
 
-from boundfit.errors import InputError
+from boundfit.core.errors import InputError
+from boundfit.core.text import paragraph
 from boundfit.graph.back_door import open_back_door
 from boundfit.graph.core import Graph
 from boundfit.graph.names import Nodes
@@ -39,8 +40,6 @@ class AdjustmentSets(list[frozenset[str]]):
         self.explanation = explanation
 
     def __repr__(self) -> str:
-        from boundfit.display.text import paragraph
-
         lines = [paragraph(self.explanation)]
         for nodes in filter(None, self[:_MOST_PRINTED]):
             lines.append(paragraph("{" + ", ".join(sorted(nodes)) + "}", " "))

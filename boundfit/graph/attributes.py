@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from boundfit.errors import GraphError, did_you_mean
+from boundfit.core.errors import GraphError, did_you_mean
 from boundfit.graph.core import ROLES
 from boundfit.graph.edges import BOUND_NAMES, checked_bound
 from boundfit.graph.layout import coordinates

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from boundfit.core.text import paragraph
 from boundfit.graph.core import Graph
 from boundfit.graph.names import Nodes
 from boundfit.graph.paths import Path
@@ -34,8 +35,6 @@ class BackDoorCheck:
         return self.holds
 
     def __repr__(self) -> str:
-        from boundfit.display.text import paragraph
-
         return paragraph(self.explanation)
 
 

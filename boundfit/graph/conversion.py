@@ -6,7 +6,7 @@ from typing import Any
 
 import networkx
 
-from boundfit.errors import GraphError
+from boundfit.core.errors import GraphError
 from boundfit.graph.attributes import NOTES, is_observed, role_named
 from boundfit.graph.core import ROLES, Graph
 from boundfit.graph.edges import (

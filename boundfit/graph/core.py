@@ -7,7 +7,7 @@ from itertools import chain
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from boundfit.errors import GraphError, listed
+from boundfit.core.errors import GraphError, listed
 from boundfit.graph.edges import (
     BIDIRECTED,
     DIRECTED,
@@ -242,12 +242,12 @@ class Graph(Structure):
         ax
             The matplotlib axes to draw on; by default, those of a new figure.
         """
-        from boundfit.display.graph_plot import plot_graph
+        from boundfit.graph.drawing import plot_graph
 
         return plot_graph(self, ax)
 
     def _repr_svg_(self) -> str | None:
-        from boundfit.display.graph_plot import notebook_svg
+        from boundfit.graph.drawing import notebook_svg
 
         return notebook_svg(self)
 

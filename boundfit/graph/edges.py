@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NamedTuple
 
-from boundfit.errors import GraphError
+from boundfit.core.errors import GraphError
 
 DIRECTED, BIDIRECTED, UNDIRECTED = KINDS = ("->", "<->", "--")
 BOUND_NAMES = ("lower", "upper", "lower_neg", "upper_neg")

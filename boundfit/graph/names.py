@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from numbers import Integral
 
-from boundfit.errors import GraphError
+from boundfit.core.errors import GraphError
 
 Nodes = str | int | Iterable[str | int]
 """One node or several. A whole number stands for its digits, as a column's name may."""

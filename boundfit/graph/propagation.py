@@ -12,7 +12,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from boundfit.errors import GraphError
+from boundfit.core.errors import GraphError
+from boundfit.core.text import paragraph, table
 from boundfit.graph.adjustment import back_door_set
 from boundfit.graph.back_door import check_back_door
 from boundfit.graph.core import Graph
@@ -37,7 +38,7 @@ _MOST_PRINTED = 15
 
 
 @dataclass(frozen=True)
-class Factor:
+class PathFactor:
     """What one arrow out of the source adds to the bounds.
 
     Attributes
@@ -73,7 +74,7 @@ class Propagation:
     tight
         Bounds (lower, upper) that always apply and are never wider.
     factors
-        One `Factor` for each arrow out of the source that leads to the target.
+        One `PathFactor` for each arrow out of the source that leads to the target.
     reason, stopping_paths
         If the theorem does not apply, why, and the unsigned path or two opposed paths at fault.
     adjustment_set
@@ -87,7 +88,7 @@ class Propagation:
     event: str
     theorem1: Ratio | None
     tight: Ratio
-    factors: tuple[Factor, ...]
+    factors: tuple[PathFactor, ...]
     reason: str | None
     stopping_paths: tuple[Path, ...]
     adjustment_set: tuple[str, ...] | None
@@ -107,8 +108,6 @@ class Propagation:
         return pandas.DataFrame(rows, columns=["method", "lower", "upper"])
 
     def __repr__(self) -> str:
-        from boundfit.display.text import paragraph, table
-
         rows = [["", "Theorem 1", "tight"]]
         for factor in self.factors[:_MOST_PRINTED]:
             arrow = f"  {self.source} -> {'-' if factor.sign == -1 else ''}{factor.child}"
@@ -163,7 +162,9 @@ def propagate(
     targets = dict.fromkeys(question.outcome, RISING) | targets
     effects = total_effects(graph, targets)
     factors = tuple(
-        Factor(child, effects[child].sign, _published(graph, source, child, effects[child]), part)
+        PathFactor(
+            child, effects[child].sign, _published(graph, source, child, effects[child]), part
+        )
         for child, part in arrow_effects(graph, source, effects).items()
     )
     unsigned = next((factor.child for factor in factors if factor.theorem1 is None), None)
@@ -226,7 +227,7 @@ def _adjustment_set(question: Question, given: Nodes | None) -> tuple[str, ...] 
     return None if found is None else graph.ordered(found | adjusted)
 
 
-def _grounds(question: Question, factors: tuple[Factor, ...], reason: str | None) -> list[str]:
+def _grounds(question: Question, factors: tuple[PathFactor, ...], reason: str | None) -> list[str]:
     source, target = question.treatment[0], joined(question.outcome)
     if not factors:
         return [f"No directed path leads from {source} to {target}, so there is no effect."]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from boundfit.errors import GraphError, listed
+from boundfit.core.errors import GraphError, listed
 from boundfit.graph.core import Graph
 from boundfit.graph.names import Nodes
 from boundfit.graph.reading import as_graph

@@ -11,7 +11,7 @@ One pass over the tokens of a regular expression reads it, recursing only into b
 from itertools import pairwise
 from typing import Any
 
-from boundfit.errors import GraphError
+from boundfit.core.errors import GraphError
 from boundfit.graph.attributes import NOTES, attribute_name, attribute_value, is_styling
 from boundfit.graph.core import ROLES, Graph
 from boundfit.graph.edges import (
@@ -25,14 +25,14 @@ from boundfit.graph.edges import (
     edge_key,
 )
 from boundfit.graph.layout import Layout
-from boundfit.graph.mistakes import (
+from boundfit.graph.names import check_name
+from boundfit.graph.structure import CycleError
+from boundfit.graph.syntax_errors import (
     refuse_file_name,
     refuse_rows_of_names,
     refuse_spaced_names,
     unexpected,
 )
-from boundfit.graph.names import check_name
-from boundfit.graph.structure import CycleError
 from boundfit.graph.tokens import END, LINKS, PUNCTUATION, Tokens, is_bare_name, is_quoted, unquoted
 
 MOST_EDGES = 250_000

@@ -9,7 +9,7 @@ The search visits each node in at most three states, so it takes linear time.
 
 from collections.abc import Collection, Container, Iterable
 
-from boundfit.errors import GraphError, listed
+from boundfit.core.errors import GraphError, listed
 from boundfit.graph.core import Graph
 from boundfit.graph.edges import BIDIRECTED, DIRECTED, UNDIRECTED
 from boundfit.graph.names import Nodes

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
-from boundfit.errors import GraphError
+from boundfit.core.errors import GraphError
 from boundfit.graph.core import Graph
 from boundfit.graph.edges import DIRECTED, Ratio
 from boundfit.graph.names import as_name

@@ -10,7 +10,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from boundfit.errors import GraphError, listed
+from boundfit.core.errors import GraphError, listed
+from boundfit.core.text import number, paragraph, table
 from boundfit.graph.adjustment import back_door_set
 from boundfit.graph.back_door import open_back_door
 from boundfit.graph.bias_sign import bias_sign
@@ -85,8 +86,6 @@ class ConfoundingStrength:
         return pandas.DataFrame(rows, columns=["node", "lower", "upper", "gamma"])
 
     def __repr__(self) -> str:
-        from boundfit.display.text import number, paragraph, table
-
         treatment = self.treatment if isinstance(self.treatment, str) else joined(self.treatment)
         outcome = f"a low {self.outcome}" if self.lower_event else self.outcome
         title = f"Confounding of the effect of {treatment} on {outcome}: Γ = {number(self.gamma)}"

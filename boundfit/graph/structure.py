@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 from types import MappingProxyType
 from typing import Any, NoReturn
 
-from boundfit.errors import GraphError, did_you_mean, listed
+from boundfit.core.errors import GraphError, did_you_mean, listed
 from boundfit.graph.edges import BIDIRECTED, DIRECTED, UNDIRECTED, Edge, Pair
 from boundfit.graph.names import Nodes, as_name, as_names, check_name
 from boundfit.graph.paths import Path

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from itertools import islice
 
-from boundfit.errors import GraphError
+from boundfit.core.errors import GraphError
 from boundfit.graph.edges import KINDS
 
 MOST_CHARACTERS = 5_000_000

@@ -4,7 +4,8 @@ From Python, both need R and rpy2. The rest of this package is also what the R p
 through reticulate.
 """
 
-from boundfit.rbridge.cross_checking import CrossCheck, cross_check
-from boundfit.rbridge.embedded import RUnavailableError, expose
+from boundfit.rbridge.exposure import expose
+from boundfit.rsession.cross_checking import CrossCheck, cross_check
+from boundfit.rsession.embedded import RUnavailableError
 
 __all__ = ["CrossCheck", "RUnavailableError", "cross_check", "expose"]

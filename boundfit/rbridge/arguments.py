@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boundfit.arguments import as_list, is_number, one_of
-from boundfit.errors import InputError, did_you_mean, listed
-from boundfit.estimation.columns import plain, require_frame
+from boundfit.core.arguments import as_list, is_number, one_of
+from boundfit.core.errors import InputError, did_you_mean, listed
+from boundfit.data.columns import plain, require_frame
 from boundfit.graph import EdgeBounds, Graph, as_graph
 from boundfit.rbridge.formulas import RFormula
 from boundfit.rbridge.frames import RFrame
 from boundfit.rbridge.results import BOUND_NAMES, revive
-from boundfit.rbridge.wire import Matrix, Tagged, Vector, simple
+from boundfit.rsession.wire import Matrix, Tagged, Vector, simple
 
 # Elsewhere a vector's names are an accident, as those of `quantile(age)` are.
 _KEYED_BY_NAMES = {

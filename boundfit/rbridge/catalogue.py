@@ -11,12 +11,13 @@ import boundfit.graph
 import boundfit.graph.identification
 from boundfit.graph import EdgeBounds, Graph
 from boundfit.graph.identification import ConditionalGraph
-from boundfit.rbridge.cross_checking import cross_check
 from boundfit.results.bounded import EffectBounds
 from boundfit.results.confounding import ConfoundingBounds
 from boundfit.results.edge_bounds import EstimatedBounds
 from boundfit.results.identified import IdentifiedEffect
 from boundfit.results.interference import InterferenceEffects
+from boundfit.results.stored import StoredBounds, StoredEffects
+from boundfit.rsession.cross_checking import cross_check
 
 # Under their own names, these would mask functions of base R or of dagitty.
 RENAMED = {
@@ -45,6 +46,8 @@ OWNERS = (
     EstimatedBounds,
     IdentifiedEffect,
     InterferenceEffects,
+    StoredBounds,
+    StoredEffects,
 )
 
 
@@ -80,4 +83,8 @@ def r_class(kind: type) -> str:
 
 def r_classes(kind: type) -> tuple[str, ...]:
     """The S3 classes of one of our classes and of its ancestors."""
-    return tuple(r_class(base) for base in kind.__mro__ if base.__module__.startswith("boundfit."))
+    return tuple(
+        r_class(base)
+        for base in kind.__mro__
+        if base.__module__.startswith("boundfit.") and base.__name__[0] != "_"
+    )

@@ -12,18 +12,18 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from boundfit.errors import BoundfitError, BoundfitWarning, InputError, listed
+from boundfit.core.errors import BoundfitError, BoundfitWarning, InputError, listed
 from boundfit.graph import Graph, as_graph
 from boundfit.rbridge import catalogue
 from boundfit.rbridge.arguments import Reader
 from boundfit.rbridge.formulas import RFormula
 from boundfit.rbridge.pictures import picture
 from boundfit.rbridge.results import describe
-from boundfit.rbridge.session import CALLER, Callback
 from boundfit.rbridge.spelling import in_r
-from boundfit.rbridge.wire import Message, pack, simple, unpack
 from boundfit.results.confounding import ConfoundingBounds
 from boundfit.results.interference import InterferenceEffects
+from boundfit.rsession.session import CALLER, Callback
+from boundfit.rsession.wire import Message, pack, simple, unpack
 
 
 def dispatch(message: Message, callback: Callback) -> list[bytearray]:
@@ -143,6 +143,6 @@ def _regression(item: Any) -> Any:
 
 
 def _diagnostics(item: Any) -> Any:
-    if not hasattr(type(item), "diagnostics"):
+    if not (isinstance(item, catalogue.OWNERS) and hasattr(item, "diagnostics")):
         raise InputError("diagnostics needs a result of confounding_bounds.")
     return item.diagnostics

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boundfit.arrays import Array
-from boundfit.estimation.columns import plain
-from boundfit.estimation.design import MAX_COLUMNS, MAX_VALUES, ModelMatrices, Setting
-from boundfit.estimation.rows import Rows
-from boundfit.rbridge.session import ask_r
+from boundfit.core.arrays import Array
+from boundfit.data.columns import plain
+from boundfit.data.formula import MAX_COLUMNS, MAX_VALUES, ModelMatrices, Setting
+from boundfit.data.rows import Rows
+from boundfit.rsession.session import ask_r
 
 # Knots and centres are found among at most about this many people.
 _MOST_PEOPLE = 2_000_000

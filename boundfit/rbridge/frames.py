@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boundfit.errors import InputError, listed
-from boundfit.estimation.columns import plain, read_column
-from boundfit.estimation.labels import absent_label, folded, unknown_labels, words_of
-from boundfit.estimation.layout import IMPUTATION_COLUMNS, matching_headers
-from boundfit.rbridge.session import ask_r
-from boundfit.rbridge.wire import Tagged, Vector, frame_of, simple
+from boundfit.core.errors import InputError, listed
+from boundfit.data.columns import plain, read_column
+from boundfit.data.labels import absent_label, folded, unknown_labels, words_of
+from boundfit.data.layout import IMPUTATION_COLUMNS, matching_headers
+from boundfit.rsession.session import ask_r
+from boundfit.rsession.wire import Tagged, Vector, frame_of, simple
 
 _NO_EVENT = {"0", "alive", "censored"}
 

@@ -3,19 +3,15 @@
 from collections.abc import Collection
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from boundfit.arguments import as_list, one_of
-from boundfit.display import canvas, identified, interference, phrases
+from boundfit.core.errors import InputError, listed
 from boundfit.display.plots import PlotData, plot_data
-from boundfit.errors import InputError, listed
 from boundfit.graph import Graph
 from boundfit.graph.identification import ConditionalGraph
 from boundfit.rbridge.spelling import in_r
-from boundfit.results.bounded import EffectBounds
-from boundfit.results.identified import IdentifiedEffect
-from boundfit.results.interference import TERMS, InterferenceEffects
+from boundfit.render import canvas
+from boundfit.results.effect import EffectResult
 
 _WORDED_COLUMNS = {"heading", "label", "series", "text"}
 # R's pdf() device, which ggsave() uses, cannot draw these.
@@ -24,16 +20,11 @@ _CURVE_STEP = 6
 
 
 def picture(item: Any, own_words: Collection[str], **options: Any) -> dict[str, Any]:
-    if isinstance(item, EffectBounds):
+    if isinstance(item, EffectResult):
         data = plot_data(item, **options)
-    elif isinstance(item, InterferenceEffects):
-        _refuse_others(options, "shares", "terms")
-        data = _interference(item, **options)
-    elif isinstance(item, IdentifiedEffect):
-        _refuse_others(options)
-        data = _identified(item)
     elif isinstance(item, Graph | ConditionalGraph):
-        _refuse_others(options)
+        if options:
+            raise InputError(f"This plot has no option {listed(options)}. It takes none.")
         data = _graph(item if isinstance(item, Graph) else item.graph)
     else:
         raise InputError("This result has no plot.")
@@ -55,43 +46,8 @@ def picture(item: Any, own_words: Collection[str], **options: Any) -> dict[str, 
     }
 
 
-def _refuse_others(options: dict[str, Any], *known: str) -> None:
-    if others := [name for name in options if name not in known]:
-        raise InputError(
-            f"This plot has no option {listed(others)}. It takes {listed(known) or 'none'}."
-        )
-
-
-def _identified(result: IdentifiedEffect) -> PlotData:
-    rows = pd.DataFrame(result.means).assign(
-        label=[*map(identified.setting_label, result.settings)]
-    )
-    measure = identified.measure_phrase(result)
-    level = f", with {phrases.percent(result.conf_level)} intervals" * bool(len(result.replicates))
-    labels = {"x": measure[0].upper() + measure[1:] + level, "y": "", "caption": ""}
-    return PlotData("identified", labels, {"rows": rows})
-
-
-def _interference(result: InterferenceEffects, shares: Any = None, terms: Any = None) -> PlotData:
-    chosen = [one_of(term, "terms", TERMS) for term in as_list(terms) or TERMS]
-    rows = result.at(np.arange(11) / 10 if shares is None else shares).tidy()
-    marks = ["Lines show the estimates"]
-    if result.gamma is not None:
-        rows = rows[rows["method"] == "sharp"]
-        marks.append(f"dark bands the sharp bounds at Γ = {phrases.factor(result.gamma)}")
-    if rows["conf_low"].notna().any():
-        marks.append(f"light bands the {phrases.percent(result.about.conf_level)} intervals")
-    labels = {
-        "x": f"Share treated (against {phrases.percent(result.reference_share)})",
-        "y": f"Difference in {interference.outcome_phrase(result.about)}",
-        "caption": f"{'; '.join(marks)}.",
-    }
-    rows = rows[rows["term"].isin(chosen)].rename(columns={"term": "series"})
-    return PlotData("interference", labels, {"curves": rows}, 0.0)
-
-
 def _graph(graph: Graph) -> PlotData:
-    from boundfit.display import graph_plot
+    from boundfit.graph import drawing as graph_plot
 
     most_nodes, most_edges = graph_plot.MOST_NODES, graph_plot.MOST_EDGES
     if not (0 < len(graph.nodes) <= most_nodes and len(graph.edges) <= most_edges):

@@ -14,14 +14,14 @@ from typing import Any
 import pandas as pd
 
 import boundfit
-from boundfit.bounds.assumption import SourceOfGamma
-from boundfit.errors import InputError
+from boundfit.core.errors import InputError
 from boundfit.graph import AdjustmentSets, EdgeBounds, Graph, Layout, Path, parse_graph
 from boundfit.graph.core import ROLES
 from boundfit.graph.identification import Formula
+from boundfit.limits.assumption import SourceOfGamma
 from boundfit.rbridge.catalogue import OWNERS, r_classes
 from boundfit.rbridge.spelling import summary_in_r
-from boundfit.rbridge.wire import Tagged, simple
+from boundfit.rsession.wire import Tagged, simple
 
 BOUND_NAMES = [field.name for field in dataclasses.fields(EdgeBounds)]
 _CARRIED = (*OWNERS, SourceOfGamma, Layout, Path)

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Collection
 
-from boundfit.display.text import WIDTH
+from boundfit.core.text import WIDTH
 from boundfit.rbridge.catalogue import RENAMED
 
 # Advice that names a Python library, and what serves in R. A space also matches a line break.

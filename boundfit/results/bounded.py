@@ -1,63 +1,84 @@
 """Bounds on an effect, and what they would be under any other Γ."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from boundfit.arguments import as_list, one_of, real_number
-from boundfit.arrays import Array
-from boundfit.bounds.assumption import Assumption, read_exposure_limit, read_gamma
-from boundfit.bounds.effects import Comparison, Effect
-from boundfit.bounds.tipping import first_crossing
-from boundfit.errors import InputError
-from boundfit.results.description import Description
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from boundfit.core.arguments import as_list, one_of, real_number
+from boundfit.core.arrays import Array
+from boundfit.core.errors import InputError
+from boundfit.core.pages import PlotData, Summary
+from boundfit.inference.effects import Comparison, Effect
+from boundfit.limits.assumption import read_exposure_limit, read_gamma
+from boundfit.presentation import phrases
+from boundfit.presentation.description import KEYS, NO_EFFECT, NUMBERS
+from boundfit.presentation.plot_kinds import KINDS, default_kind
+from boundfit.presentation.summary import summarise
+from boundfit.results.documents import Document
+from boundfit.results.effect import EffectResult
+from boundfit.results.withholding import without_small_cells
 
 MAX_GAMMAS = 10_000
-NO_EFFECT = {"difference": 0.0, "ratio": 1.0}
-_KEYS = ["method", "term", "level", "reference"]
-_NUMBERS = ["estimate", "lower", "upper", "conf_low", "conf_high"]
-RESERVED_COLUMNS = frozenset([*_KEYS, *_NUMBERS, "gamma", "gamma_conf", "null", "exposure_limit"])
 # Values of Γ times replicates that are held at once.
 _CHUNK_VALUES = 2**17
 
 
+# Each tipping point is a search, so a result with more contrasts is shared without them.
+MOST_TIPPING_CONTRASTS = 50
+
+
+class BoundsTable(EffectResult):
+    """How a table of bounds on means, differences and ratios is worded, drawn and stored."""
+
+    @property
+    @abstractmethod
+    def methods(self) -> list[str]:
+        """The methods whose bounds depend on Γ."""
+
+    @abstractmethod
+    def tipping_point(self, null: Any = None, *, term: str | None = None) -> pd.DataFrame: ...
+
+    @abstractmethod
+    def _among(self, groups: Sequence[tuple[Any, ...]]) -> "EffectBounds": ...
+
+    def _summary(self) -> Summary:
+        return summarise(self)
+
+    def _plots(self) -> dict[str, Callable[..., PlotData]]:
+        return {kind: partial(KINDS[kind], self) for kind in [default_kind(self), *KINDS]}
+
+    def _withheld_benchmarks(self) -> list[str]:
+        return []
+
+    def _report(self, image_format: str) -> dict[str, Any]:
+        from boundfit.presentation.report import bounds_report
+
+        parts = self._tipping_points(), self._withheld_benchmarks(), self._versions()
+        return bounds_report(self, *parts, image_format)
+
+    def _document(self) -> Document:
+        return self._stored_as("bounds", methods=tuple(self.methods))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class EffectBounds:
+class EffectBounds(BoundsTable):
     """Bounds on means, differences and ratios under a limit on unmeasured confounding.
 
     Attributes
     ----------
-    description
-        The question, the data and the model.
-    assumption
-        Γ, and where it came from.
     comparisons
         For each subgroup, the sums from which every bound follows.
     two_phase
         The same for the estimate that adjusts for a partly observed confounder, if there is one.
     """
 
-    description: Description
-    assumption: Assumption
     comparisons: Sequence[Comparison]
     two_phase: Sequence[Comparison] = field(default=(), kw_only=True)
-
-    @property
-    def gamma(self) -> float | None:
-        """The Γ used, or None if no limit was given."""
-        return self.assumption.gamma
-
-    @property
-    def doubts(self) -> tuple[str, ...]:
-        """How the model failed its checks. With any, no confident conclusion is drawn."""
-        return self.description.doubts
 
     @property
     def methods(self) -> list[str]:
@@ -131,46 +152,41 @@ class EffectBounds:
             if term is None:
                 raise InputError('Say what null= is a value of: term="ratio" or "difference".')
             nulls = {term: real_number(null, "null", 1e-300 if term == "ratio" else -np.inf)}
+        assumption = self.assumption
+        others = {
+            "exposure_limit": assumption.exposure_limit,
+            "bias_sign": assumption.bias_sign or 0,
+        }
         rows = [
             (
                 *group,
                 *self._keys(method, *row),
-                *self._tipping(comparison, method, row, nulls[row[0]]),
+                nulls[row[0]],
+                *comparison.tipping(method, row, nulls[row[0]], **others),
             )
             for group, comparison in zip(self.description.groups, self.comparisons, strict=True)
             for method in self.methods
             for row in comparison.terms()
             if row[0] in nulls
         ]
-        columns = [*self.description.by, *_KEYS, "null", "estimate", "gamma", "gamma_conf"]
+        columns = [*self.description.by, *KEYS, "null", "estimate", "gamma", "gamma_conf"]
         return pd.DataFrame(rows, columns=columns)
 
-    def plot(self, kind: str | None = None, *, ax: "Axes | None" = None, **options: Any) -> "Axes":
-        """Draw the result, and return the matplotlib axes.
+    def _among(self, groups: Sequence[tuple[Any, ...]]) -> "EffectBounds":
+        comparisons = dict(zip(self.description.groups, self.comparisons, strict=True))
+        about = replace(self.description, groups=tuple(groups))
+        return EffectBounds(about, self.assumption, [comparisons[group] for group in groups])
 
-        Parameters
-        ----------
-        kind
-            "bounds", "sensitivity", "contour", "dose" or "overlap". By default the bounds; a
-            dose-response curve for a dose; or, with no Γ, the bounds against Γ.
-        ax
-            Axes to draw on.
-        **options
-            What that kind of plot takes, such as `term="difference"`; see docs/plots.md.
-        """
-        from boundfit.display.plots import plot
+    def _shareable(self) -> "EffectBounds":
+        about = replace(self.description, doubts=self.doubts)
+        if (kept := without_small_cells(about, self.comparisons, self.two_phase)) is None:
+            return replace(self, description=about)
+        about, (comparisons, two_phase) = kept
+        return EffectBounds(about, self.assumption, comparisons, two_phase=two_phase)
 
-        return plot(self, kind, ax=ax, **options)
-
-    def __repr__(self) -> str:
-        from boundfit.display.summary import summary
-
-        return summary(self)
-
-    def _repr_html_(self) -> str:
-        from boundfit.display.summary import summary_html
-
-        return summary_html(self)
+    def _tipping_points(self) -> pd.DataFrame | None:
+        few = phrases.contrast_count(self.description) <= MOST_TIPPING_CONTRASTS
+        return self.tipping_point() if few else None
 
     @cached_property
     def _table(self) -> pd.DataFrame:
@@ -185,8 +201,8 @@ class EffectBounds:
                 columns: list[Any] = [effect.estimate, *effect.bounds, *effect.limits]
                 numbers.append(np.broadcast_arrays(*columns, grid["gamma"] if grid else 1)[:-1])
         values = np.array(numbers).transpose(2, 0, 1)
-        table = pd.DataFrame(keys * len(values), columns=[*self.description.by, *_KEYS])
-        table[_NUMBERS] = values.reshape(-1, len(_NUMBERS))
+        table = pd.DataFrame(keys * len(values), columns=[*self.description.by, *KEYS])
+        table[NUMBERS] = values.reshape(-1, len(NUMBERS))
         return table.assign(**{k: np.repeat(v, len(keys)) for k, v in (grid or {}).items()})
 
     def _effects(self, group: int, grid: dict[str, Array] | None) -> Iterator[tuple[str, Effect]]:
@@ -208,29 +224,3 @@ class EffectBounds:
     def _keys(self, method: str, term: str, level: int) -> tuple[Any, ...]:
         levels = self.description.levels
         return method, term, levels[level], levels[self.description.reference]
-
-    def _tipping(
-        self, comparison: Comparison, method: str, row: tuple[str, int], null: float
-    ) -> tuple[float, ...]:
-        """`null`, the estimate, and the Γ at which the bound and then the limit reach `null`."""
-
-        def effect(gammas: Array, intervals: bool) -> Effect:
-            return comparison.effects(
-                method,
-                gammas,
-                exposure_limit=self.assumption.exposure_limit,
-                bias_sign=self.assumption.bias_sign or 0,
-                only=row,
-                intervals=intervals,
-            )[0]
-
-        def gap(ends: Any) -> Array:
-            return ends.lower - null if estimate > null else null - ends.upper
-
-        estimate = effect(np.ones(1), False).estimate
-        return (
-            null,
-            estimate,
-            first_crossing(lambda gammas: gap(effect(gammas, False).bounds)),
-            first_crossing(lambda gammas: gap(effect(gammas, True).limits)),
-        )

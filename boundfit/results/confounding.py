@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from os import PathLike
 from typing import Any
 
 import pandas as pd
 
-from boundfit.errors import NotEstimableError
-from boundfit.estimation.study import Study
-from boundfit.estimation.tally import Standardised
+from boundfit.core.errors import NotEstimableError
+from boundfit.data.study import Study
+from boundfit.inference.binning import Standardised
+from boundfit.results.benchmarks import benchmark
 from boundfit.results.bounded import EffectBounds
+from boundfit.results.withholding import covariates_with_small_cells
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,16 +34,6 @@ class ConfoundingBounds(EffectBounds):
     fits: Sequence[Standardised]
     family: Any = None
     stated: bool = False
-
-    @property
-    def n(self) -> int:
-        """The number of rows used."""
-        return len(self.studies[0].rows.kept)
-
-    @property
-    def seed(self) -> int | None:
-        """The seed that was given or drawn. Passing it again gives the same numbers."""
-        return self.description.seed
 
     @cached_property
     def model(self) -> Any:
@@ -74,43 +65,14 @@ class ConfoundingBounds(EffectBounds):
             covariate by itself.
         times
             One or more multiples k: a confounder k times as strong as the covariate.
-        """
-        from boundfit.analysis.benchmark import benchmark
-
-        return benchmark(self, covariates, times=times)
-
-    def report(self, path: str | PathLike[str] | None = None, *, format: str | None = None) -> str:
-        """A self-contained report, with a paragraph for a paper and no row of the data.
-
-        Parameters
-        ----------
-        path
-            A file to write it to.
-        format
-            "html" or "markdown". By default it follows the file's extension, or is "html".
 
         Returns
         -------
-        str
-            The report's text.
+        DataFrame
+            `covariate`, `times`, `covariate_gamma` and `gamma`, then the columns of `tidy` at that
+            `gamma`, which is taken as known.
         """
-        from boundfit.display.report import report
+        return benchmark(self, self.studies, self.family, self.stated, covariates, times)
 
-        return report(self, path, format=format)
-
-    def to_json(self, path: str | PathLike[str] | None = None) -> str:
-        """The numbers and settings, with no row of the data, in a format that `from_json` reads.
-
-        Parameters
-        ----------
-        path
-            A file to write it to.
-
-        Returns
-        -------
-        str
-            The JSON text.
-        """
-        from boundfit.results.stored import to_json
-
-        return to_json(self, path)
+    def _withheld_benchmarks(self) -> list[str]:
+        return covariates_with_small_cells(self.studies[0])

@@ -5,10 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from boundfit.arguments import is_number
-from boundfit.bounds.assumption import Analysed, Assumption
-from boundfit.errors import InputError
-from boundfit.estimation.columns import NO_WORDS
+from boundfit.core.arguments import is_number
+from boundfit.core.errors import InputError
+from boundfit.core.text import paragraph
+from boundfit.data.columns import NO_WORDS
+from boundfit.limits.assumption import Analysed, Assumption
+from boundfit.presentation.phrases import event_phrase, factor
 
 
 @dataclass(frozen=True)
@@ -73,8 +75,6 @@ class ElicitedBounds:
     @property
     def sentence(self) -> str:
         """The assumption, in one plain sentence."""
-        from boundfit.display.quoted import elicited_sentence
-
         return elicited_sentence(self)
 
     def tidy(self) -> pd.DataFrame:
@@ -97,15 +97,11 @@ class ElicitedBounds:
         n_boot, seed
             The bootstrap's size and seed, which only an estimated Γ needs.
         """
-        from boundfit.display.quoted import statement_text
-
         if outcome is not None:
             _refuse_other_outcome(self.subject, outcome)
         return Assumption(self.gamma, "elicited", tuple(map(statement_text, self.statements)))
 
     def __repr__(self) -> str:
-        from boundfit.display.quoted import elicited_summary
-
         return elicited_summary(self)
 
 
@@ -136,3 +132,31 @@ def _refuse_other_outcome(said: Subject, outcome: Analysed) -> None:
             f"event={outcome.event!r}, which has another Γ. If the statement is about the absence, "
             f"give event={outcome.event!r} to elicit() too."
         )
+
+
+def statement_text(statement: Statement) -> str:
+    """ "For smoking: risk ratio 1.8, so Γ = 1.8 (its source)." """
+    said = statement.statement
+    opening = f"For {statement.name}: {said}" if statement.name else said[0].upper() + said[1:]
+    source = f" ({statement.source})" if statement.source else ""
+    return f"{opening}, so Γ = {factor(statement.gamma)}{source}."
+
+
+def elicited_sentence(elicited: ElicitedBounds) -> str:
+    about = elicited.subject
+    changed = f"the {about.measure or 'risk or mean'}"
+    if about != type(about)(about.measure):
+        name = about.outcome or "the outcome"
+        changed += f" of {event_phrase(name, about.event, about.threshold, about.horizon)}"
+    return (
+        "Among people with the same treatment and covariates, "
+        f"{elicited.statements[-1].name or 'unmeasured confounders'} can change {changed} by at "
+        f"most {factor(elicited.gamma)}-fold."
+    )
+
+
+def elicited_summary(elicited: ElicitedBounds) -> str:
+    basis = [paragraph(statement_text(statement), "Basis:") for statement in elicited.statements]
+    basis[1:] = [text.replace("Basis:", " " * 6, 1) for text in basis[1:]]
+    title = f"Elicited limit on confounding: Γ = {factor(elicited.gamma)}"
+    return "\n".join([title, paragraph(elicited.sentence, "Assumed:"), *basis])

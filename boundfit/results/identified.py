@@ -1,17 +1,21 @@
 """The result of `estimate_effect`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from boundfit.arrays import Array
-from boundfit.estimation.variables import Outcome
+from boundfit.core.arrays import Array
+from boundfit.core.pages import PlotData, Summary
+from boundfit.core.text import number
+from boundfit.data.variables import Outcome
 from boundfit.graph.identification import Formula, Identification
+from boundfit.graph.identification.notation import unbroken
+from boundfit.presentation import phrases
+from boundfit.results.effect import EffectResult
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+_WIDEST_LABEL = 36
 
 
 class Estimate(NamedTuple):
@@ -23,7 +27,7 @@ class Estimate(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class IdentifiedEffect:
+class IdentifiedEffect(EffectResult):
     """E(Y | do(a)) by the formula that a graph gives, and its contrast with a reference.
 
     Parameters
@@ -45,16 +49,8 @@ class IdentifiedEffect:
         "tables" or "regression".
     models
         For each node that was regressed, the kind of model and its terms.
-    notes
-        What else a reader of the numbers should know.
-    n
-        The number of observations used.
-    design
-        The column behind each of `weights`, `frequency`, `cluster` and `strata` that was given.
     replicates
         The means in each bootstrap replicate, one column for each setting.
-    conf_level, seed
-        The intervals' level, and the seed that repeats them.
     """
 
     identification: Identification
@@ -66,12 +62,22 @@ class IdentifiedEffect:
     ratio: Estimate | None
     method: str
     models: Mapping[str, str]
-    notes: tuple[str, ...]
-    n: int
-    design: Mapping[str, str]
     replicates: Array
-    conf_level: float
-    seed: int
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What else a reader of the numbers should know."""
+        return self.description.notes
+
+    @property
+    def design(self) -> Mapping[str, str]:
+        """The column behind each of `weights`, `frequency`, `cluster` and `strata`."""
+        return self.description.design
+
+    @property
+    def conf_level(self) -> float:
+        """The intervals' level."""
+        return self.description.conf_level
 
     @property
     def estimate(self) -> float:
@@ -95,12 +101,7 @@ class IdentifiedEffect:
 
     def tidy(self) -> pd.DataFrame:
         """One row for each mean and contrast. An identified effect's bounds equal its estimate."""
-        labels = [
-            ", ".join(f"{node}={value}" for node, value in setting.items())
-            if len(setting) > 1
-            else next(iter(setting.values()))
-            for setting in self.settings
-        ]
+        labels = self.description.levels
         rows = [("mean", label, mean) for label, mean in zip(labels, self.means, strict=True)]
         contrasts = {"difference": self.difference, "ratio": self.ratio}
         rows += [(term, labels[0], found) for term, found in contrasts.items() if found]
@@ -117,19 +118,42 @@ class IdentifiedEffect:
             for term, level, found in rows
         )
 
-    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
-        """Draw the mean under each setting, with its interval.
+    def _summary(self) -> Summary:
+        about, labels = self.description, self._labels()
+        means = "" if about.kind == "binary" else " and cell means"
+        models = self.models.values() or [f"none; the formula uses observed frequencies{means}"]
+        facts = [("Formula", unbroken(self.formula)), *(("Model", model) for model in models)]
+        if about.design:
+            facts.append(("Design", ", ".join(f"{k} {name!r}" for k, name in about.design.items())))
+        facts.append(("Assumed", "the graph is right: it lacks no edge and no common cause"))
+        facts += [("Check", doubt) for doubt in about.doubts]
+        if max(map(len, labels)) > _WIDEST_LABEL:
+            names = ["treatment", "reference"][: len(labels)]
+            facts += [("Setting", f"{n} is {text}") for n, text in zip(names, labels, strict=True)]
+            labels = names
+        found = [*zip(labels, self.means, strict=True)]
+        found += [
+            (k, v) for k, v in {"difference": self.difference, "ratio": self.ratio}.items() if v
+        ]
+        level = phrases.percent(about.conf_level)
+        rows = [[phrases.term_name(about, "mean"), f"{level} low", "estimate", f"{level} high"]]
+        rows += [[label, *map(number, (low, centre, high))] for label, (centre, low, high) in found]
+        title = (
+            f"Effect of {phrases.enumerated(about.treatment, 8)} on "
+            f"{phrases.outcome_phrase(about)}, {about.n:,} observations"
+        )
+        table = rows if about.n_boot else [row[::2] for row in rows]
+        return Summary(title, facts, [], [table], [" ".join(about.notes)] * bool(about.notes))
 
-        Parameters
-        ----------
-        ax
-            The matplotlib axes to draw on; by default, those of a new figure.
-        """
-        from boundfit.display.identified import plot_effect
+    def _plots(self) -> dict[str, Callable[..., PlotData]]:
+        return {"identified": self._means_plot}
 
-        return plot_effect(self, ax)
+    def _means_plot(self) -> PlotData:
+        about = self.description
+        quantity = f"{phrases.term_name(about, 'mean')} of {phrases.outcome_name(about)}"
+        quantity += f", with {phrases.percent(about.conf_level)} intervals" * bool(about.n_boot)
+        rows = pd.DataFrame(self.means).assign(label=self._labels())
+        return PlotData("identified", {"x": quantity, "y": "", "caption": ""}, {"rows": rows})
 
-    def __repr__(self) -> str:
-        from boundfit.display.identified import effect_summary
-
-        return effect_summary(self)
+    def _labels(self) -> list[str]:
+        return [", ".join(f"{k} = {v}" for k, v in setting.items()) for setting in self.settings]

@@ -1,124 +1,44 @@
 """The result of `interference_effects`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from boundfit.arguments import as_list, one_of
-from boundfit.bounds.assumption import Assumption, read_gamma
-from boundfit.errors import InputError
-from boundfit.interference.group_effects import GroupEstimator
-from boundfit.interference.network_effects import NetworkEstimator
-from boundfit.interference.policies import TERMS, Effects, Policies
-from boundfit.results.description import Description
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from boundfit.core.arguments import as_list, one_of, real_number
+from boundfit.core.errors import BoundfitError, InputError
+from boundfit.core.pages import PlotData, Summary
+from boundfit.estimators.interference.group_effects import GroupEstimator
+from boundfit.estimators.interference.network_effects import NetworkEstimator
+from boundfit.estimators.interference.policies import TERMS, Effects, Policies, bounded
+from boundfit.estimators.interference.structure import Design
+from boundfit.limits.assumption import read_gamma
+from boundfit.limits.methods import Method
+from boundfit.presentation.interference import policy_plot, summarise
+from boundfit.results.effect import EffectResult
 
 _PLOTTED_SHARES = tuple(step / 10 for step in range(11))
 _NEAR_SHARE = 0.1
-
-
-@dataclass(frozen=True)
-class Design:
-    """Who can affect whom.
-
-    Attributes
-    ----------
-    exposure
-        "share" or "count".
-    contacts
-        The fewest, the mean and the most contacts that a person has.
-    groups, ties
-        The number of groups, or of ties in the network; the other is None.
-    bends
-        The other functions of the contacts treated that the models have.
-    treated
-        On a network, the share who were treated.
-    unmeasured
-        How many people count as contacts but have no outcome.
-    method, chains
-        On a network, how the auto-model was fitted, and the number of simulations.
-    weighted
-        Whether the network's ties came with weights, which are not used.
-    """
-
-    exposure: str
-    contacts: tuple[int, float, int]
-    groups: int | None = None
-    unmeasured: int = 0
-    ties: int | None = None
-    method: str | None = None
-    chains: int | None = None
-    weighted: bool = False
-    bends: tuple[str, ...] = ()
-    treated: float | None = None
-
-    @classmethod
-    def of_groups(cls, estimator: GroupEstimator, exposure: str) -> "Design":
-        people = estimator.people
-        unmeasured = int(np.isnan(people.outcome).sum())
-        groups = int(estimator.groups.max()) + 1
-        return cls(exposure, people.contacts, groups, unmeasured, bends=people.bends)
-
-    @classmethod
-    def of_network(
-        cls, estimator: NetworkEstimator, exposure: str, method: str, weighted: bool
-    ) -> "Design":
-        return cls(
-            exposure,
-            estimator.people.contacts,
-            ties=estimator.auto.ties.nnz // 2,
-            method=method,
-            chains=estimator.chains,
-            weighted=weighted,
-            treated=float(estimator.people.treated.mean()),
-        )
+_BOUNDING = Method.COROLLARY1.value, Method.SHARP.value
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class InterferenceEffects:
+class InterferenceEffects(EffectResult):
     """Direct, spillover and overall effects of treating each person with some probability.
 
     Attributes
     ----------
-    about
-        The question, the data and the inference.
     design
         The groups, or the network.
-    assumption
-        The limit on unmeasured confounding, if one was given.
     """
 
-    about: Description
     design: Design
-    assumption: Assumption
     _estimator: GroupEstimator | NetworkEstimator = field(repr=False)
     _policies: Policies
     _effects: Effects
-
-    @classmethod
-    def estimated(
-        cls,
-        about: Description,
-        design: Design,
-        assumption: Assumption,
-        estimator: GroupEstimator | NetworkEstimator,
-        policies: Policies,
-    ) -> "InterferenceEffects":
-        return cls(about, design, assumption, estimator, policies, estimator.effects(policies))
-
-    @property
-    def n(self) -> int:
-        """The number of people used."""
-        return len(self._estimator.people.treated)
-
-    @property
-    def gamma(self) -> float | None:
-        """The Γ used; None if no bounds were asked for."""
-        return self.assumption.gamma
 
     @property
     def shares(self) -> tuple[float, ...]:
@@ -156,16 +76,35 @@ class InterferenceEffects:
         `bounds=` also "corollary1" and "sharp". `lower` and `upper` are the bounds, and equal
         `estimate` for a point. A network's table also has `std_error` and `simulation_error`.
         """
-        rows = {
+        return self._table.copy()
+
+    @cached_property
+    def _table(self) -> pd.DataFrame:
+        return self._tables([self.gamma] if self.gamma else [])[0]
+
+    def _tables(self, gammas: list[float]) -> list[pd.DataFrame]:
+        """The table at each Γ, or the one without bounds."""
+        contrasts, points = self._effects.contrasts, self._effects.methods
+        by_method = {method: bounded(contrasts, method, gammas) for method in _BOUNDING if gammas}
+        tables = []
+        for at in range(len(gammas) or 1):
+            methods = points | {method: found[at] for method, found in by_method.items()}
+            parts = [
+                pd.DataFrame(
+                    {"method": name} | self._keys | {k: v.ravel() for k, v in part.items()}
+                )
+                for name, part in methods.items()
+            ]
+            tables.append(pd.concat(parts, ignore_index=True))
+        return tables
+
+    @property
+    def _keys(self) -> dict[str, Any]:
+        return {
             "term": TERMS * len(self.shares),
             "share": np.repeat(self.shares, len(TERMS)),
             "reference_share": self.reference_share,
         }
-        tables = [
-            pd.DataFrame({"method": method} | rows | {n: c.ravel() for n, c in columns.items()})
-            for method, columns in self._effects.methods.items()
-        ]
-        return pd.concat(tables, ignore_index=True)
 
     def means(self) -> pd.DataFrame:
         """The estimated mean outcome at each share: if untreated, if treated, and of everyone.
@@ -217,45 +156,70 @@ class InterferenceEffects:
         return replace(self, _policies=policies, _effects=self._estimator.effects(policies))
 
     def sensitivity(self, gammas: Any) -> pd.DataFrame:
-        """`tidy()` for each Γ, with a `gamma` column. It needs groups, and no mediator.
+        """`tidy()` for each Γ, with a `gamma` column, without refitting. It needs groups.
 
         Parameters
         ----------
         gammas
             The values of Γ, each at least 1.
         """
-        estimator = self._estimator
-        if not isinstance(estimator, GroupEstimator) or len(estimator.models) > 1:
-            raise InputError("Bounds need group=, and no mediator=.")
-        if self.about.outcome_range[0] < 0:
-            raise InputError(
-                f"The outcome {self.about.outcome!r} has negative values, but the bounds limit "
-                "ratios of means. Analyse the level instead of the change, or use threshold=."
-            )
-        tables = []
-        for gamma in map(read_gamma, as_list(gammas) or [gammas]):
-            effects = replace(estimator, gamma=gamma).effects(self._policies)
-            tables.append(replace(self, _effects=effects).tidy().assign(gamma=gamma))
-        return pd.concat(tables, ignore_index=True)
+        self._require_bounds()
+        values = [read_gamma(gamma) for gamma in as_list(gammas) or [gammas]]
+        tables = zip(values, self._tables(values), strict=True)
+        return pd.concat([table.assign(gamma=gamma) for gamma, table in tables], ignore_index=True)
 
-    def plot(self, *, shares: Any = None, terms: Any = TERMS, ax: "Axes | None" = None) -> "Axes":
-        """Draw the effects, with their intervals and any sharp bounds, against the share treated.
+    def tipping_point(self, null: Any = None, *, term: str | None = None) -> pd.DataFrame:
+        """The Γ at which each bound, and each confidence limit, first reaches no effect.
 
         Parameters
         ----------
-        shares
-            Where to evaluate them; by default, from 0 to 1 in steps of a tenth.
-        terms
-            Which of "direct", "spillover" and "overall" to draw.
-        ax
-            The matplotlib axes to draw on; by default, those of a new figure.
+        null
+            Another difference to reach, in place of 0.
+        term
+            "direct", "spillover" or "overall". By default all three. It needs groups.
+
+        Returns
+        -------
+        DataFrame
+            `method`, `term`, `share`, `reference_share`, `null`, `estimate`; `gamma`, at which the
+            bound reaches `null`; and `gamma_conf`, at which the interval does.
         """
-        from boundfit.display.interference import plot_effects
+        self._require_bounds()
+        null = 0.0 if null is None else real_number(null, "null")
+        keys = pd.DataFrame(self._keys)
+        keys = keys if term is None else keys[keys["term"] == one_of(term, "term", TERMS)]
+        rows = [
+            (method, *key, null, *self._effects.contrasts[at].tipping(method, null))
+            for method in _BOUNDING
+            for at, *key in keys.itertuples()
+        ]
+        return pd.DataFrame(
+            rows, columns=["method", *keys, "null", "estimate", "gamma", "gamma_conf"]
+        )
 
-        chosen = [one_of(term, "terms", TERMS) for term in as_list(terms) or [terms]]
-        return plot_effects(self.at(_PLOTTED_SHARES if shares is None else shares), chosen, ax)
+    def _require_bounds(self) -> None:
+        estimator, about = self._estimator, self.description
+        if not isinstance(estimator, GroupEstimator) or len(estimator.models) > 1:
+            raise InputError("Bounds need group=, and no mediator=.")
+        if not estimator.can_bound:
+            raise InputError(
+                f"The outcome {about.outcome!r} has negative values, but the bounds limit "
+                "ratios of means. Analyse the level instead of the change, or use threshold=."
+            )
+        estimator.require_in_range(self._policies)
 
-    def __repr__(self) -> str:
-        from boundfit.display.interference import summary
+    def _tipping_points(self) -> pd.DataFrame | None:
+        try:
+            return self.tipping_point() if len(self.shares) <= len(_PLOTTED_SHARES) else None
+        except BoundfitError:
+            return None
 
-        return summary(self)
+    def _summary(self) -> Summary:
+        return summarise(self)
+
+    def _plots(self) -> dict[str, Callable[..., PlotData]]:
+        return {"interference": self._policy_plot}
+
+    def _policy_plot(self, shares: Any = _PLOTTED_SHARES, terms: Any = TERMS) -> PlotData:
+        chosen = [one_of(term, "terms", TERMS) for term in as_list(terms) or TERMS]
+        return policy_plot(self.at(_PLOTTED_SHARES if shares is None else shares), chosen)

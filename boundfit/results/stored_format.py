@@ -1,8 +1,4 @@
-"""Version 1 of the stored format: how each value is spelt in strict JSON.
-
-Files in this format must open in every later release. So fields are listed here by name, not read
-off the classes; a new field needs a default, and a change of meaning needs a new version.
-"""
+"""How each value of a stored result is spelt in strict JSON, and checked when it is read."""
 
 import math
 from collections.abc import Callable, Collection, Mapping
@@ -11,11 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from boundfit.arguments import is_number
-from boundfit.estimation.columns import plain
+from boundfit.core.arguments import is_number
+from boundfit.data.columns import plain
 
-FORMAT = "boundfit-result"
-VERSION = 1
 _SPELLINGS = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 
 
@@ -121,7 +115,7 @@ def table(columns: Mapping[Any, Codec]) -> Codec:
     def read(stored: Any) -> pd.DataFrame:
         names = read_field(stored, "columns", LABELS)
         require(names == tuple(columns), f"the columns {list(columns)}", names)
-        rows = read_field(stored, "rows", sequence(sequence(_AS_IT_IS, len(codecs))))
+        rows = read_field(stored, "rows", sequence(sequence(AS_IT_IS, len(codecs))))
         values = [[c.read(value) for c, value in zip(codecs, row, strict=True)] for row in rows]
         return pd.DataFrame(require(values, "rows", values), columns=list(columns))
 
@@ -159,7 +153,7 @@ def _read_label(stored: Any) -> Any:
     return require(False, "a label", stored)
 
 
-_AS_IT_IS = Codec(lambda value: value, lambda value: value)
+AS_IT_IS = Codec(lambda value: value, lambda value: value)
 TEXT = _typed(str, "text")
 WHOLE = _typed(int, "a whole number")
 FLAG = _typed(bool, "true or false")
@@ -169,3 +163,9 @@ FACTOR = such_that(NUMBER, lambda value: value >= 1, "a factor of at least 1")
 LABEL = Codec(_write_label, _read_label)
 LABELS = sequence(LABEL)
 TEXTS = sequence(TEXT)
+OBJECT = Codec(dict, _object)
+# A data frame of any columns, which holds labels and numbers alike.
+FRAME = Codec(
+    lambda frame: table(dict.fromkeys(frame.columns, LABEL)).write(frame),
+    lambda stored: table(dict.fromkeys(read_field(stored, "columns", LABELS), LABEL)).read(stored),
+)

@@ -10,33 +10,36 @@ from dataclasses import replace
 
 import numpy as np
 
-from boundfit.bounds.effects import Comparison
-from boundfit.errors import NotEstimableError
-from boundfit.estimation.columns import is_labels
-from boundfit.results.bounded import EffectBounds
-from boundfit.results.description import Description
+from boundfit.core.errors import NotEstimableError
+from boundfit.data.columns import is_labels
+from boundfit.data.study import Study
+from boundfit.inference.effects import Comparison
+from boundfit.presentation.description import Description
+from boundfit.presentation.phrases import WITHHELD
 
 FEWEST_PEOPLE = 5
-WITHHELD = (
-    "Subgroups or treatment levels with fewer than five people in an arm are withheld, as their "
-    "results could give away a person's outcome."
-)
 _WITHHELD_DOUBT = "The model failed its check in a subgroup or level that is withheld."
 
 
-def shareable(result: EffectBounds) -> EffectBounds:
-    """The result with its doubts settled; if it has a small cell, with fewer comparisons."""
-    about = replace(result.description, doubts=result.doubts)
-    small = np.array(about.sizes) < FEWEST_PEOPLE
-    if not small.any():
-        return replace(result, description=about)
-    groups, levels = _largest_table(small, about.reference)
-    if not groups:
+def require_no_small_cell(about: Description) -> None:
+    if (np.array(about.sizes) < FEWEST_PEOPLE).any():
         raise NotEstimableError(
             f"Every comparison has an arm of fewer than {FEWEST_PEOPLE} people, whose outcomes a "
             "shared file could give away, so there is nothing to write. Merge small subgroups or "
             "levels, or choose a larger reference=. print() and tidy() still show everything."
         )
+
+
+def without_small_cells(
+    about: Description, *tables: Sequence[Comparison]
+) -> tuple[Description, list[list[Comparison]]] | None:
+    """The description and each of `tables` with fewer comparisons; None if no cell is small."""
+    small = np.array(about.sizes) < FEWEST_PEOPLE
+    if not small.any():
+        return None
+    groups, levels = _largest_table(small, about.reference)
+    if not groups:
+        require_no_small_cell(about)
     reference, hidden = levels.index(about.reference), list(_conditions(about, groups, levels))
 
     def is_safe(text: str) -> bool:
@@ -59,9 +62,7 @@ def shareable(result: EffectBounds) -> EffectBounds:
         # Taken from the total, the sizes that are left would give those that are not.
         sizes=(),
     )
-    return EffectBounds(
-        description, result.assumption, kept(result.comparisons), two_phase=kept(result.two_phase)
-    )
+    return description, list(map(kept, tables))
 
 
 def _largest_table(small: np.ndarray, reference: int) -> tuple[list[int], list[int]]:
@@ -88,13 +89,12 @@ def _says(text: str, condition: str) -> bool:
     return re.search(rf"{pattern}(?!\w)", text) is not None
 
 
-def covariates_with_small_cells(result: EffectBounds) -> list[str]:
+def covariates_with_small_cells(study: Study) -> list[str]:
     """Those with a rare label. Their benchmark can be the ratio of its mean to another label's."""
     names = []
-    for study in getattr(result, "studies", ())[:1]:
-        for name in study.covariates:
-            codes, values = study.rows.frame[name].factorize()
-            labelled = len(values) == 2 or is_labels(study.rows.frame[name])
-            if labelled and np.bincount(codes, study.rows.sampling.frequency).min() < FEWEST_PEOPLE:
-                names.append(str(name))
+    for name in study.covariates:
+        codes, values = study.rows.frame[name].factorize()
+        labelled = len(values) == 2 or is_labels(study.rows.frame[name])
+        if labelled and np.bincount(codes, study.rows.sampling.frequency).min() < FEWEST_PEOPLE:
+            names.append(str(name))
     return names

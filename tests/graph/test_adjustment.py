@@ -5,7 +5,7 @@ import networkx
 import pytest
 from hypothesis import given, settings
 
-from boundfit.errors import GraphError, InputError
+from boundfit.core.errors import GraphError, InputError
 from boundfit.graph import Graph, adjustment_sets, check_back_door, iter_adjustment_sets
 from tests.graph.examples import EXAMPLE_1, EXAMPLE_2
 from tests.graph.models import generators, random_arrows, some, subsets

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from boundfit.errors import GraphError
+from boundfit.core.errors import GraphError
 from boundfit.graph import EdgeBounds, Graph, parse_graph
 from tests.graph.examples import EXAMPLE_2, ladder
 from tests.graph.models import generators, random_arrows

@@ -3,7 +3,7 @@
 import networkx
 import pytest
 
-from boundfit.errors import GraphError
+from boundfit.core.errors import GraphError
 from boundfit.graph import Graph, confounding_strength
 
 ARROWS = [("U", "A"), ("U", "Y"), ("A", "Y")]

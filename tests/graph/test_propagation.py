@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from boundfit.errors import GraphError
+from boundfit.core.errors import GraphError
 from boundfit.graph import Graph, check_back_door, parse_graph, path_sign, propagate
 from tests.graph.examples import EXAMPLE_1, ladder
 from tests.graph.models import generators, random_arrows, random_model, ratio_range

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from boundfit.errors import GraphError
+from boundfit.core.errors import GraphError
 from boundfit.graph import Graph, is_separated, open_path
 from tests.graph.examples import ladder
 from tests.graph.models import generators, random_arrows, random_model, some

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from boundfit.errors import GraphError
+from boundfit.core.errors import GraphError
 from boundfit.graph import (
     Graph,
     check_back_door,

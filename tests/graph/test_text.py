@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from boundfit.errors import GraphError
+from boundfit.core.errors import GraphError
 from boundfit.graph import EdgeBounds, Graph, Layout, parse_graph
 from boundfit.graph.core import ROLES
 from tests.graph.strategies import graphs

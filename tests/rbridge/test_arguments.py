@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 
 import boundfit as bf
-from boundfit.estimation.design import PatsyFormula
-from boundfit.estimation.formula import parse_formula
-from boundfit.estimation.study import Request, read_study
-from boundfit.rbridge import catalogue, embedded
+from boundfit.data.formula import PatsyFormula
+from boundfit.data.parsing import parse_formula
+from boundfit.data.study import Request, read_study
+from boundfit.rbridge import catalogue
+from boundfit.rsession import embedded
 from tests.rbridge.hosts import NEEDS_R
 
 pytestmark = NEEDS_R

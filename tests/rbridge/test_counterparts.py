@@ -11,7 +11,7 @@ import pytest
 import boundfit
 import boundfit.graph.identification
 from boundfit.rbridge import catalogue
-from boundfit.rbridge.embedded import r_sources
+from boundfit.rsession.embedded import r_sources
 
 SOURCES = r_sources()
 WRAPPERS = (SOURCES / "R" / "wrappers.R").read_text("utf-8")

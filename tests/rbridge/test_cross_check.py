@@ -5,7 +5,8 @@ import pytest
 
 import boundfit as bf
 from boundfit.graph import separation
-from boundfit.rbridge import RUnavailableError, cross_check, cross_checking, embedded, expose
+from boundfit.rbridge import RUnavailableError, cross_check, expose
+from boundfit.rsession import cross_checking, embedded
 from tests.rbridge.graphs import random_case
 from tests.rbridge.hosts import NEEDS_R
 

@@ -99,7 +99,7 @@ def test_rs_tests_of_misread_input_pass_with_python_as_the_host(tmp_path):
 
 def test_python_sees_rs_columns_intact():
     """A round trip can hide corruption, so this looks at the Python side."""
-    from boundfit.rbridge import embedded, wire
+    from boundfit.rsession import embedded, wire
 
     code = """pack(list2DF(list(
       integer = c(7L, NA), logical = c(TRUE, NA), text = c("NA", NA),
@@ -107,7 +107,7 @@ def test_python_sees_rs_columns_intact():
       factor = factor(c("low", NA), c("low", "high"), ordered = TRUE),
       coded = haven::labelled_spss(c(2, -9), c(no = 1, yes = 2, refused = -9), na_values = -9)
     )))"""
-    frame = wire.unpack(embedded._from_r(embedded._r().evalr(code, envir=embedded._package())))
+    frame = wire.unpack(embedded.from_r(embedded.r().evalr(code, envir=embedded.package())))
     assert frame.iloc[0].tolist() == [7, np.True_, "NA", 10, 0.5, "low", "yes"]
     assert frame.iloc[1].isna().all()
     assert frame["factor"].dtype == pd.CategoricalDtype(["low", "high"], ordered=True)

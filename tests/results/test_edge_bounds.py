@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from boundfit import GraphError, InputError, confounding_bounds
-from boundfit.analysis.partly_observed import estimate_edge_bounds
+from boundfit.api.partly_observed import estimate_edge_bounds
 from boundfit.graph import confounding_strength
-from tests.analysis.validation_studies import MODEL, cohort, table
+from tests.api.validation_studies import MODEL, cohort, table
 
 GRAPH = "u [latent]  {u c} -> {a y}  a -> y"
 

@@ -4,7 +4,7 @@ import stat
 import pytest
 
 from boundfit import InputError
-from boundfit.results.files import read_bytes, write_text
+from boundfit.core.files import read_bytes, write_text
 
 resource = pytest.importorskip("resource")
 

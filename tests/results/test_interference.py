@@ -5,8 +5,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from benchmarks import interference_worlds as worlds
-from boundfit.analysis.interference import interference_effects
-from boundfit.errors import InputError
+from boundfit.api.interference import interference_effects
+from boundfit.core.errors import InputError
 
 GROUPS = worlds.households(200, [2, 3, 5], np.random.default_rng(0))
 WORLD = worlds.World(worlds.graph_of("regular", 300))

@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 
 from boundfit import InputError, NotEstimableError, confounding_bounds
-from boundfit.bounds.assumption import Assumption
-from boundfit.results import stored
-from boundfit.results.description import Description
+from boundfit.limits.assumption import Assumption
+from boundfit.presentation.description import Description
+from boundfit.results import bounded, documents
 from boundfit.results.stored import from_json
 from boundfit.results.stored_format import LABEL
-from tests.display.fits import CALLS, children, fit
+from tests.presentation.fits import CALLS, children, fit
 
 # Written by release 0.1.0. Users keep such files, so it is never edited or written again.
 VERSION_1 = Path(__file__).parent / "stored_files" / "version1.json"
@@ -57,19 +57,22 @@ def test_a_version_1_file_still_opens():
     assert loaded.plot().get_xscale() == "log"
 
 
-def test_what_was_added_to_version_1_is_kept_and_has_defaults():
+def test_what_version_1_lacks_is_kept_and_has_defaults():
     added = {"doubts": ("It misses a curve.",), "sizes": ((5, 1495),), "target": "overlap"}
     result = replace(fit("plain"), description=replace(fit("plain").description, **added))
-    assert strictly(result.to_json())["format_version"] == 1
+    assert strictly(result.to_json())["format_version"] == 2
     assert from_json(result.to_json()).description == result.description
     old = from_json(VERSION_1).description
     assert (old.doubts, old.sizes) == ((), ())
 
 
 def test_every_setting_has_a_place_in_the_format():
-    assert {field.name for field in fields(Description)} == set(stored.DESCRIPTION_FIELDS)
+    assert {field.name for field in fields(Description)} == {
+        *documents.DESCRIPTION_FIELDS,
+        "horizon",
+    }
     kept = {field.name for field in fields(Assumption)} - {"replicates"}
-    assert kept == set(stored.ASSUMPTION_FIELDS)
+    assert kept == {*documents.SOURCE_FIELDS, *documents.LIMITS.values()}
 
 
 def test_its_size_does_not_grow_with_the_rows_or_the_replicates():
@@ -120,12 +123,12 @@ def test_a_file_opens_after_an_editor_has_saved_it(tmp_path, encoding):
     ],
 )
 def test_what_was_not_stored_says_to_refit(use):
-    with pytest.raises(NotEstimableError, match="Refit it with confounding_bounds, with seed=1"):
+    with pytest.raises(NotEstimableError, match="Refit it, with seed=1"):
         use(from_json(VERSION_1))
 
 
 def test_a_result_with_very_many_contrasts_is_stored_without_tipping_points(monkeypatch):
-    monkeypatch.setattr(stored, "MOST_TIPPING_CONTRASTS", 7)
+    monkeypatch.setattr(bounded, "MOST_TIPPING_CONTRASTS", 7)
     loaded = from_json(fit("many_subgroups").to_json())
     assert repr(loaded) == repr(fit("many_subgroups"))
     with pytest.raises(NotEstimableError, match="Refit"):
@@ -135,11 +138,11 @@ def test_a_result_with_very_many_contrasts_is_stored_without_tipping_points(monk
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda doc: doc.update(format_version=2), "version 2.*Upgrade"),
+        (lambda doc: doc.update(format_version=3), "version 3.*Upgrade"),
         (lambda doc: doc.update(format_version=0), "damaged"),
         (lambda doc: doc.pop("format"), "not a result"),
         (lambda doc: doc.pop("table"), "table is missing"),
-        (lambda doc: doc["assumption"].update(gamma="two"), "in assumption, in gamma, expected a"),
+        (lambda doc: doc["assumption"].update(gamma="two"), "in limits, expected a"),
         (lambda doc: doc["description"].update(reference=5), "a reference level"),
         (lambda doc: doc["description"].update(groups=[[]]), "every group"),
         (lambda doc: doc["table"]["rows"][0].pop(), "a list of 10"),

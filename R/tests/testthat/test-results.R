@@ -130,3 +130,27 @@ test_that("a formula is checked, and its lines and factors are named", {
   expect_output(print(right), "As straight lines: v. As factors: region.", fixed = TRUE)
   expect_refused(quick(data, formula = y ~ a + region, by = "region"), "a * factor(region)")
 })
+
+test_that("every result that holds an effect has the same follow-up calls", {
+  set.seed(1)
+  people <- data.frame(home = rep(1:150, each = 3), a = rbinom(450, 1, 0.5), w = runif(450, 1, 2))
+  people$y <- rbinom(450, 1, 0.2 + 0.3 * people$a)
+  asked <- list(people, treatment = "a", outcome = "y", bounds = 1.5, weights = "w", n_boot = 50)
+  bounded <- list(
+    do.call(confounding_bounds, asked),
+    do.call(interference_effects, c(asked, group = "home"))
+  )
+  identified <- estimate_effect(people, "a -> y", treatment = c(a = 1), outcome = "y", n_boot = 50)
+  for (fit in c(bounded, list(identified))) {
+    stored <- from_json(to_json(fit))
+    expect_equal(tidy(stored)$estimate, tidy(fit)$estimate)
+    expect_identical(format(stored), format(fit))
+    expect_s3_class(plot(stored), "ggplot")
+    expect_match(report(fit, format = "markdown"), "For a paper")
+  }
+  for (fit in bounded) {
+    expect_equal(sensitivity(fit, 1.5)$upper, tidy(fit)$upper)
+    expect_equal(tipping_point(from_json(to_json(fit)))$gamma, tipping_point(fit)$gamma)
+    expect_error(sensitivity(from_json(to_json(fit)), 2), "Refit")
+  }
+})

@@ -9,16 +9,18 @@ and the effect is identified exactly when every kernel Q[D] is. Without `--` thi
 algorithm, and without `<->` as well it is the g-formula.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from boundfit.errors import GraphError, listed
+from boundfit.core.errors import GraphError, listed
+from boundfit.core.text import paragraph
 from boundfit.graph.core import Graph
 from boundfit.graph.edges import BIDIRECTED, DIRECTED, Edge, edge_key
-from boundfit.graph.identification.expressions import Factor, Sum, Term
+from boundfit.graph.identification.expressions import Factor, FormulaTooLargeError, Sum, Term
 from boundfit.graph.identification.kernels import Route, block_factor, kernel_along, route_to
 from boundfit.graph.identification.masks import Mask, Numbering, beside, members, number, pieces
-from boundfit.graph.identification.notation import Formula
+from boundfit.graph.identification.notation import GLUE, Formula, wrapped_formula
 from boundfit.graph.identification.projection import check_projectable
 from boundfit.graph.identification.simplify import SMALL_TABLE, Algebra
 from boundfit.graph.names import Nodes
@@ -175,8 +177,6 @@ class Identification:
         return self.identified
 
     def __repr__(self) -> str:
-        from boundfit.display.identified import identification_summary
-
         return identification_summary(self)
 
 
@@ -255,3 +255,64 @@ def _confounding_edges(graph: Graph, nodes: Numbering, route: Route) -> list[Edg
         edges += [(cause, DIRECTED, name) for cause in causes if confounds(cause)]
         edges += [edge_key(s, BIDIRECTED, name) for s in graph.sibling_map[name] if confounds(s)]
     return edges
+
+
+_MOST_NAMES_SHOWN = 8
+
+
+def identification_summary(result: Identification) -> str:
+    """The verdict, with the formula or with what blocks it and what would bound the effect."""
+    effect = f"The effect of {_joined(result.treatment)} on {_joined(result.outcome)}"
+    try:
+        formula = result.formula
+    except FormulaTooLargeError as error:
+        return paragraph(f"{effect} is identified. {error}")
+    if formula is not None:
+        return f"{paragraph(f'{effect} is identified:')}\n\n{wrapped_formula(formula, '  ')}"
+    return "\n".join(
+        [
+            paragraph(f"{effect} is not identified."),
+            paragraph(_blocking_reason(result), "Blocked:"),
+            paragraph(_bounding_advice(result), "Bounds:").replace(GLUE, " "),
+        ]
+    )
+
+
+def _blocking_reason(result: Identification) -> str:
+    """Which district stops identification, and why."""
+    district, hedge = result.district or (), result.hedge or ()
+    inside = set(district)
+    others = [node for node in hedge if node not in inside]
+    return (
+        f"by the district {{{_joined(district, ', ')}}}. Hidden common causes tie it to "
+        f"{_joined(others)}, which also affect{'s' if len(others) == 1 else ''} it."
+    )
+
+
+def _bounding_advice(result: Identification) -> str:
+    """Which edges to put limits on, and the call that turns those limits into bounds."""
+    edges = result.edges_to_bound
+    opening = f"limits on {_joined([GLUE.join(edge) for edge in edges])} would bound the effect."
+    if result.graph.undirected or len(result.treatment) > 1 or len(result.outcome) > 1:
+        return (
+            f"{opening} State the most that these causes could change the outcome's mean, as "
+            "bounds= in confounding_bounds or, for groups, in interference_effects."
+        )
+    tail, kind, head = edges[0]
+    action = "Write"
+    if kind == BIDIRECTED:
+        action = "Draw each <-> as two arrows from a latent node, such as U [latent], and write"
+        tail, head = "U", tail if tail in (result.district or ()) else head
+    example = f"{tail} -> {head} [lower=1, upper=2]".replace(" ", GLUE)
+    onwards = "" if head in result.outcome else f", limit the arrows from {head} onwards too"
+    return (
+        f"{opening} {action} your own limits as in {example}{onwards}; "
+        f"then call confounding_bounds(data,{GLUE}graph=...)."
+    )
+
+
+def _joined(names: Sequence[str], last: str = " and ") -> str:
+    shown = list(names[:_MOST_NAMES_SHOWN])
+    if rest := len(names) - len(shown):
+        shown.append(f"{rest:,} more")
+    return last.join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import combinations, count
 
-from boundfit.errors import InputError, did_you_mean, listed
+from boundfit.core.errors import InputError, did_you_mean, listed
 from boundfit.graph.core import Graph
 from boundfit.graph.identification import kinds
 from boundfit.graph.identification.expressions import Factor, Term
 from boundfit.graph.identification.fixing import family, kernel_formula
 from boundfit.graph.identification.masks import Mask, Numbering, members, number, pieces
-from boundfit.graph.identification.notation import Formula
+from boundfit.graph.identification.notation import Formula, wrapped_formula
 from boundfit.graph.identification.projection import project
 
 
@@ -43,8 +43,6 @@ class Factorisation:
         return rf"\begin{{gathered}} {lines} \end{{gathered}}" if self.equations[1:] else lines
 
     def __repr__(self) -> str:
-        from boundfit.display.identified import factorisation_summary
-
         return factorisation_summary(self)
 
     def __str__(self) -> str:
@@ -154,3 +152,18 @@ def factorise(graph: Graph | str, kind: str | None = None) -> Factorisation:
     needed, suits, write = _KINDS[kind]
     suits(graph).require(f"The {kind} factorisation needs the measured nodes to form {needed}")
     return Factorisation(kind, tuple(write(_Equations(graph))))
+
+
+_ENOUGH_LINES = 25
+
+
+def factorisation_summary(factorisation: Factorisation) -> str:
+    """The first equations of a factorisation."""
+    shown: list[str] = []
+    for equation in factorisation.equations:
+        if sum(text.count("\n") + 1 for text in shown) >= _ENOUGH_LINES:
+            rest = len(factorisation.equations) - len(shown)
+            shown.append(f"... and {rest:,} more; .text and .latex hold every equation.")
+            break
+        shown.append(wrapped_formula(equation))
+    return "\n".join(shown)

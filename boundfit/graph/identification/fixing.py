@@ -8,7 +8,8 @@ random nodes can be fixed in some order, and intrinsic if it is then one distric
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from boundfit.errors import GraphError, listed
+from boundfit.core.errors import GraphError, listed
+from boundfit.core.text import paragraph
 from boundfit.graph.core import Graph
 from boundfit.graph.identification.expressions import Factor
 from boundfit.graph.identification.kernels import kernel_along, route_to
@@ -46,8 +47,6 @@ class ConditionalGraph:
         return tuple(nodes for nodes in self.graph.districts() if nodes[0] not in fixed)
 
     def __repr__(self) -> str:
-        from boundfit.display.text import paragraph
-
         return f"{self.graph!r}\n{paragraph(', '.join(self.fixed) or 'none', 'Fixed:')}"
 
 

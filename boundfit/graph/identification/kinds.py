@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from itertools import chain, combinations
 
-from boundfit.errors import GraphError
+from boundfit.core.errors import GraphError
+from boundfit.core.text import paragraph
 from boundfit.graph.core import Graph
 from boundfit.graph.edges import BIDIRECTED, DIRECTED, UNDIRECTED
 from boundfit.graph.reading import as_graph
@@ -33,8 +34,6 @@ class Verdict:
         return hash(bool(self))
 
     def __repr__(self) -> str:
-        from boundfit.display.text import paragraph
-
         return "True" if self else paragraph(f"False: {self.reason}")
 
     def require(self, need: str) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from boundfit.errors import GraphError
+from boundfit.core.errors import GraphError
 from boundfit.graph.core import Graph
 from boundfit.graph.traversal import Adjacency
 

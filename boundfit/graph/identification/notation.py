@@ -1,11 +1,13 @@
 """Expressions as plain text and as LaTeX."""
 
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+from boundfit.core.text import WIDTH
 from boundfit.graph.identification.expressions import Factor, Part, Sum, Term
 from boundfit.graph.identification.masks import Mask, members
 from boundfit.graph.names import written
@@ -196,8 +198,6 @@ class Formula:
         return tuple(self.names[node] for node in members(self.spare))
 
     def __repr__(self) -> str:
-        from boundfit.display.identified import wrapped_formula
-
         return wrapped_formula(self)
 
     def __str__(self) -> str:
@@ -205,3 +205,32 @@ class Formula:
 
     def _repr_latex_(self) -> str:
         return rf"$\displaystyle {self.latex}$"
+
+
+_MOST_SYMBOLS_SHOWN = 400
+
+
+GLUE = "\N{NO-BREAK SPACE}"
+
+
+def unbroken(formula: Formula) -> str:
+    """The text with no break inside a factor, or the formula's size if it would fill the screen."""
+    size = formula.right.size + formula.left.scope.bit_count()
+    if size > _MOST_SYMBOLS_SHOWN:
+        return f"A formula of {size:,} symbols; .text and .latex hold all of it."
+
+    def glued(factor: re.Match[str]) -> str:
+        return factor[0].replace(" ", GLUE) if len(factor[0]) < WIDTH - 12 else factor[0]
+
+    return re.sub(r"(Σ\S+ )*\w*\([^()]*\)", glued, formula.text)
+
+
+def wrapped_formula(formula: Formula, indent: str = "") -> str:
+    lines = textwrap.fill(
+        unbroken(formula),
+        WIDTH,
+        initial_indent=indent,
+        subsequent_indent=indent + "    ",
+        break_on_hyphens=False,
+    )
+    return lines.replace(GLUE, " ")

@@ -1,6 +1,6 @@
 """Latent and segregated projection: the graph of the measured nodes alone."""
 
-from boundfit.errors import GraphError, listed
+from boundfit.core.errors import GraphError, listed
 from boundfit.graph.core import Graph
 from boundfit.graph.identification.kinds import Verdict
 from boundfit.graph.identification.masks import members, number

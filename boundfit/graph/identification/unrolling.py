@@ -6,7 +6,7 @@ from itertools import combinations
 from numbers import Integral
 from typing import Any
 
-from boundfit.errors import GraphError, listed
+from boundfit.core.errors import GraphError, listed
 from boundfit.graph.core import ROLES, Graph
 from boundfit.graph.edges import BIDIRECTED, DIRECTED, UNDIRECTED, Edge, Pair
 from boundfit.graph.names import Nodes, as_name

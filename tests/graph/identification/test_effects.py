@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from boundfit.errors import GraphError
+from boundfit.core.errors import GraphError
 from boundfit.graph import Graph, parse_graph
 from boundfit.graph.identification import identify, is_reachable, kernel, project
 from tests.graph.identification.models import (

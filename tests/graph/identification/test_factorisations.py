@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from boundfit.errors import GraphError, InputError
+from boundfit.core.errors import GraphError, InputError
 from boundfit.graph.identification import factorise, project
 from boundfit.graph.identification.masks import members
 from tests.graph.identification.models import TWELVE, random_chain_graph, random_model

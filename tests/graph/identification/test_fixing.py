@@ -3,7 +3,7 @@ from itertools import combinations, islice
 import numpy as np
 import pytest
 
-from boundfit.errors import GraphError
+from boundfit.core.errors import GraphError
 from boundfit.graph import Graph, parse_graph
 from boundfit.graph.identification import (
     fix,

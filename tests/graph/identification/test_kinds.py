@@ -4,7 +4,7 @@ import networkx
 import numpy as np
 import pytest
 
-from boundfit.errors import GraphError
+from boundfit.core.errors import GraphError
 from boundfit.graph import is_separated, parse_graph
 from boundfit.graph.identification import (
     augmented_graph,

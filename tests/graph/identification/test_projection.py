@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from boundfit.errors import GraphError
+from boundfit.core.errors import GraphError
 from boundfit.graph import is_separated, parse_graph
 from boundfit.graph.identification import is_block_safe, project
 from tests.graph.identification.models import random_admg, random_chain_graph

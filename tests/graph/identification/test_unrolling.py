@@ -1,7 +1,7 @@
 import networkx
 import pytest
 
-from boundfit.errors import GraphError
+from boundfit.core.errors import GraphError
 from boundfit.graph import parse_graph
 from boundfit.graph.identification import identify, unroll
 from tests.graph.identification.models import TWELVE

@@ -1,0 +1,1 @@
+"""The short public functions that join the parts."""

@@ -1,0 +1,169 @@
+"""From one frame, or several imputed ones, to the parts of a result."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from boundfit.core.errors import BoundfitError, InputError, listed
+from boundfit.data.codes import code_notes
+from boundfit.data.population import beyond_range, subgroups
+from boundfit.data.study import Request, Study, read_study
+from boundfit.inference.binning import Standardised
+from boundfit.inference.effects import Comparison
+from boundfit.inference.resampling import Inference
+from boundfit.presentation.description import RESERVED_COLUMNS, Description
+
+MAX_IMPUTATIONS = 1_000
+
+
+def frames_of(data: Any) -> list[Any]:
+    if not isinstance(data, list | tuple):
+        return [data]
+    if not 0 < len(data) <= MAX_IMPUTATIONS:
+        raise InputError(f"Give from 1 to {MAX_IMPUTATIONS:,} imputed frames, not {len(data):,}.")
+    return list(data)
+
+
+def read_studies(data: Any, request: Request) -> list[Study]:
+    frames = frames_of(data)
+    studies = []
+    for number, frame in enumerate(frames, 1):
+        try:
+            studies.append(read_study(frame, request))
+        except BoundfitError as error:
+            if len(frames) == 1:
+                raise
+            original = " If it is the data before imputation, leave it out of the list instead."
+            advice = original if "missing" in str(error) else ""
+            raise type(error)(f"In imputed frame {number}: {error}{advice}") from None
+        for what, value in _shared_facts(studies[-1]).items():
+            if value != _shared_facts(studies[0])[what]:
+                raise InputError(
+                    f"Imputed frames 1 and {number} differ in {what}. A list must hold completed "
+                    "copies of one data set, without the incomplete original, and with each "
+                    "imputed value rounded to a possible one."
+                )
+    if clash := RESERVED_COLUMNS.intersection(studies[0].population.by):
+        raise InputError(f"by={listed(clash)} is also a column of the result. Rename it.")
+    return studies
+
+
+def _shared_facts(study: Study) -> dict[str, Any]:
+    return {
+        "their number of rows": study.rows.n_given,
+        "their missing values": study.rows.missing,
+        "the outcome's values": (study.outcome.range, study.outcome.event),
+        "the treatment's levels": study.treatment,
+        "their subgroups": study.population.groups,
+    }
+
+
+def share_replicates(inference: Inference, imputations: int) -> list[Inference]:
+    """Imputed data sets share the replicates between them, each with a stream of its own."""
+    each = max(math.ceil(inference.n_boot / imputations), 2) if inference.n_boot else 0
+    return [replace(inference, n_boot=each, stream=index) for index in range(imputations)]
+
+
+def compare(
+    studies: Sequence[Study], fits: Sequence[Standardised], inference: Inference
+) -> list[Comparison]:
+    study = studies[0]
+    return [
+        Comparison(
+            arms=list(zip(*(fit.arms[group] for fit in fits), strict=True)),
+            reference=study.treatment.reference,
+            outcome_range=study.outcome.range,
+            conf_level=inference.conf_level,
+            max_df=study.rows.sampling.df,
+        )
+        for group in range(len(study.population.groups))
+    ]
+
+
+def describe(
+    studies: Sequence[Study],
+    fits: Sequence[Standardised],
+    inference: Inference,
+    notes: Sequence[str] = (),
+) -> Description:
+    study = studies[0]
+    rows, outcome, population = study.rows, study.outcome, study.population
+    clusters = rows.sampling.cluster
+    all_notes = [*_study_notes(study), *(note for fit in fits for note in fit.notes), *notes]
+    return Description(
+        treatment=tuple(map(str, study.treatment.names)),
+        levels=tuple(study.treatment.labels),
+        reference=study.treatment.reference,
+        continuous=any(study.treatment.continuous),
+        outcome=str(outcome.name),
+        kind=outcome.kind,
+        outcome_range=outcome.range,
+        model=fits[0].description,
+        covariates=tuple(map(str, study.covariates)),
+        event=outcome.event,
+        threshold=outcome.threshold,
+        horizon=study.analysed.horizon,
+        target=population.target,
+        by=population.by,
+        groups=population.groups,
+        n=len(rows.kept),
+        people=rows.people,
+        n_given=rows.n_given,
+        missing=rows.missing,
+        design=rows.design_names,
+        clusters=None if clusters is None else int(clusters.max()) + 1,
+        imputations=len(studies),
+        n_boot=inference.n_boot,
+        conf_level=inference.conf_level,
+        seed=inference.seed,
+        notes=tuple(dict.fromkeys(all_notes)),
+        sizes=tuple(map(tuple, np.min([_sizes(each) for each in studies], axis=0).tolist())),
+    )
+
+
+def _sizes(study: Study) -> list[list[int]]:
+    if any(study.treatment.continuous):
+        return []
+    groups, group = subgroups(study.rows.frame, study.population.by)
+    counted, sizes = (
+        study.known & (study.arm >= 0),
+        np.zeros((len(groups), len(study.treatment.levels))),
+    )
+    np.add.at(sizes, (group[counted], study.arm[counted]), study.rows.sampling.frequency[counted])
+    return [sizes[groups.index(values)].astype(int).tolist() for values in study.population.groups]
+
+
+def _study_notes(study: Study) -> list[str]:
+    notes = code_notes(study.rows.frame)
+    if not study.known.all():
+        censored = int(study.rows.sampling.frequency @ ~study.known)
+        notes.append(
+            f"{censored:,} people were censored early. The others are weighted to stand for them, "
+            "by a proportional-hazards model of censoring in each arm."
+        )
+    if study.follow_up and study.follow_up.competing:
+        notes.append(
+            f"The risks are cumulative incidences, with {study.outcome.name} = "
+            f"{listed(study.follow_up.competing)} as a competing event. If that is only the end of "
+            "follow-up, name it in censored=."
+        )
+    if (outside := study.population.outside) is not None:
+        weighted = [
+            name for role, name in outside.design_names.items() if role in ("weights", "frequency")
+        ]
+        notes.append(
+            f"The target frame is taken as fixed: {len(outside.kept):,} of its {outside.n_given:,} "
+            f"rows, {f'weighted by {listed(weighted)}' if weighted else 'unweighted'}. Γ must also "
+            "cover unmeasured differences between it and the study."
+        )
+        for name in outside.frame.select_dtypes(float):
+            if beyond := outside.sampling.frequency @ beyond_range(
+                outside.frame[name], study.rows.frame[name]
+            ):
+                notes.append(
+                    f"{beyond:,.0f} in the target frame lie beyond the study's range of {name}."
+                )
+    return notes

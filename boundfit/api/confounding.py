@@ -1,0 +1,274 @@
+"""The main call: from a data frame and a limit on confounding to bounds on an effect."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from boundfit.api.assembly import compare, describe, frames_of, read_studies, share_replicates
+from boundfit.api.from_graph import read_graph
+from boundfit.core.arguments import flag, is_number, refuse_together
+from boundfit.core.errors import InputError
+from boundfit.data.study import Request
+from boundfit.estimators.standardisation.default_model import standardise_by_default
+from boundfit.estimators.standardisation.regression import standardise_regression
+from boundfit.inference.binning import Standardised
+from boundfit.inference.resampling import Inference
+from boundfit.limits.assumption import read_assumption, with_exposure_limit
+from boundfit.results.confounding import ConfoundingBounds
+
+Names = Hashable | Sequence[Hashable]
+
+
+def confounding_bounds(
+    data: pd.DataFrame | Sequence[pd.DataFrame],
+    *,
+    treatment: Names = None,
+    outcome: Hashable = None,
+    covariates: Names = None,
+    formula: Any = None,
+    levels: Any = None,
+    reference: Any = None,
+    event: Any = None,
+    threshold: float | None = None,
+    outcome_range: tuple[float, float] | None = None,
+    time: Any = None,
+    horizon: Any = None,
+    censored: Any = None,
+    bounds: Any = None,
+    graph: Any = None,
+    confounder: Names = None,
+    sampling_probability: Any = None,
+    confounder_range: Any = None,
+    exposure_limit: float | None = None,
+    cross_check: bool = False,
+    family: Any = None,
+    offset: Any = None,
+    learner: Any = None,
+    propensity_learner: Any = None,
+    folds: Any = None,
+    repeats: int | None = None,
+    weights: Any = None,
+    frequency: Any = None,
+    cluster: Any = None,
+    strata: Any = None,
+    target: Any = "all",
+    by: Names = None,
+    missing: str = "raise",
+    n_boot: int = 2000,
+    conf_level: float = 0.95,
+    seed: int | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> ConfoundingBounds:
+    """Bound a causal effect, given a limit on what unmeasured confounders do to the outcome.
+
+    It fits E(Y | a, c), averages the predictions at each treatment level, and applies VanderWeele
+    and Tan's bounds and the sharp bounds, with bootstrap intervals. By default the estimate is
+    flexible and doubly robust. `formula` or `family` states a regression, which is then checked.
+
+    Parameters
+    ----------
+    data
+        A data frame, or a list of multiply imputed copies of one.
+    treatment
+        The treatment's column, or several for a joint treatment.
+    outcome
+        The outcome's column: binary, a count, or a nonnegative measurement.
+    covariates
+        The measured confounders' columns. Their curves and interactions are found from the data.
+    formula
+        The outcome model, such as "y ~ a * sex + bs(age, 4)", in place of `outcome` and
+        `covariates`.
+    levels
+        The treatment's values to compare. A continuous treatment needs them. For a joint
+        treatment, each is a tuple.
+    reference
+        The level that the others are compared with. By default the label that means absence,
+        such as "no", "placebo" or "usual care"; otherwise the lowest.
+    event
+        The outcome's value that counts as the event, or several.
+    threshold
+        Analyse the event that the outcome is above this value.
+    outcome_range
+        The least and the most that a measured outcome could be, which caps the sharp bounds.
+    time
+        The column of follow-up times, for a right-censored outcome.
+    horizon
+        The time by which to give the risk: a number in the units of `time`, or a duration.
+    censored
+        The outcome's values that mean censoring, where 0, blank or "censored" does not say it.
+        Any other value that is not the event is a competing event.
+    bounds
+        Γ, the largest factor by which unmeasured confounders can change the mean outcome; a pair
+        (Λ_L, Λ_H), whose ratio is Γ; or the result of `elicit` or `estimate_edge_bounds`. With no
+        `bounds`, `graph` or `confounder`, the summary gives the Γ that would tip the result.
+    graph
+        A causal graph with bounded edges, or its dagitty text, from which Γ is read.
+    confounder
+        One or more columns that are known for only some rows, from which Γ is estimated.
+    sampling_probability
+        The column of each row's known probability of having `confounder` measured. By default it
+        is estimated from the outcome, the treatment and the covariates.
+    confounder_range
+        The range over which a continuous `confounder` is taken to vary, or a mapping from each to
+        its range. By default, the observed range.
+    exposure_limit
+        κ: the largest factor by which any level of the confounder is commoner in one arm than in
+        another. It narrows the sharp bounds.
+    cross_check
+        Have R's dagitty check the graph and the adjustment set, through rpy2.
+    family
+        "binomial", "poisson", "gaussian", "gamma" or a statsmodels family, for a regression on
+        the formula or on the covariates' main effects. A formula without it is logistic for an
+        event or a bounded outcome, and otherwise quasi-Poisson, which has a log link.
+    offset
+        A column that is added to the linear predictor, such as log follow-up time.
+    learner
+        A scikit-learn estimator for the outcome, to be cross-fitted; or "auto", "additive",
+        "linear", "lasso", "forest" or "boosting".
+    propensity_learner
+        A scikit-learn classifier for the treatment. By default "auto".
+    folds
+        The number of cross-fitting folds for a learner, or a column that gives each row's fold.
+    repeats
+        How many times a learner's cross-fitting is repeated on a new split. By default more than
+        once only for small data.
+    weights
+        The column of sampling weights.
+    frequency
+        The column that says how many identical people each row stands for.
+    cluster
+        The column of clusters, which are resampled whole.
+    strata
+        The column of survey strata.
+    target
+        Whom the effect is for: "all", "treated", "untreated", "overlap" (people who could have had
+        either treatment), or a frame of covariates.
+    by
+        One or more columns whose subgroups each get their own effect.
+    missing
+        "raise" to refuse missing values in the columns used, or "drop" to leave those rows out.
+    n_boot
+        The number of bootstrap replicates; 0 gives no intervals.
+    conf_level
+        The confidence level.
+    seed
+        The seed for the bootstrap and a learner's folds. By default one is drawn and recorded.
+    n_jobs
+        The number of cores; it never changes the numbers. By default large jobs use several.
+    progress
+        Whether to show a progress bar. By default, after two seconds in a terminal or notebook.
+
+    Returns
+    -------
+    ConfoundingBounds
+        It prints a summary, and has `tidy`, `sensitivity`, `tipping_point`, `benchmark`, `plot`,
+        `report` and `to_json`.
+
+    Examples
+    --------
+    >>> from boundfit import simulate_antihistamine
+    >>> children = simulate_antihistamine(seed=1)
+    >>> fit = confounding_bounds(
+    ...     children, treatment="antihistamine", outcome="asthma", covariates=["sex"], bounds=(1, 2)
+    ... )
+    >>> fit.gamma
+    2.0
+    """
+    inference = Inference.checked(n_boot, conf_level, seed, n_jobs, progress)
+    refuse_together("each gives Γ.", bounds=bounds, graph=graph, confounder=confounder)
+    _refuse_without(
+        "confounder",
+        confounder,
+        sampling_probability=sampling_probability,
+        confounder_range=confounder_range,
+    )
+    _refuse_without("graph", graph, cross_check=flag(cross_check, "cross_check") or None)
+    learning = {
+        "learner": learner,
+        "propensity_learner": propensity_learner,
+        "folds": folds,
+        "repeats": repeats,
+    }
+    for option, chosen in learning.items():
+        for name, value in {"formula": formula, "family": family, "offset": offset}.items():
+            refuse_together(
+                "a learner finds its own form from covariates=.", **{option: chosen, name: value}
+            )
+    stated = formula is not None or family is not None
+    request = Request(
+        treatment=treatment,
+        outcome=outcome,
+        covariates=covariates,
+        formula=formula,
+        levels=levels,
+        reference=reference,
+        event=event,
+        threshold=threshold,
+        outcome_range=outcome_range,
+        time=time,
+        horizon=horizon,
+        censored=censored,
+        family=family,
+        offset=offset,
+        weights=weights,
+        frequency=frequency,
+        cluster=cluster,
+        strata=strata,
+        target=target,
+        by=by,
+        missing=missing,
+        fold=None if is_number(folds) else folds,
+        confounder=confounder,
+        sampling_probability=sampling_probability,
+    )
+    reading = None if graph is None else read_graph(graph, frames_of(data)[0], request)
+    studies = read_studies(data, request if reading is None else reading.request)
+    if studies[0].population.target == "overlap":
+        from boundfit.estimators.doubly_robust.overlap import overlap_population
+
+        studies = list(map(overlap_population, studies))
+    inferences = share_replicates(inference, len(studies))
+    inference = replace(inference, n_boot=sum(share.n_boot for share in inferences))
+
+    two_phase: list[Standardised] = []
+    if confounder is not None:
+        from boundfit.api.partly_observed import from_confounder
+
+        assumption, two_phase = from_confounder(
+            studies, family, confounder_range, inferences, stated
+        )
+    elif reading is not None:
+        assumption = reading.assumption(studies[0], cross_check)
+    else:
+        assumption = read_assumption(bounds, studies[0].analysed, inference.n_boot, inference.seed)
+    assumption = with_exposure_limit(assumption, exposure_limit, studies[0].population.target)
+    standardise: Callable[..., Standardised] = standardise_by_default
+    if stated:
+        standardise = partial(standardise_regression, family=family, stated=True)
+    elif any(chosen is not None for chosen in learning.values()):
+        from boundfit.estimators.doubly_robust.standardise import standardise_learner
+
+        learning["learner"] = "auto" if learner is None else learner
+        learning["folds"] = folds if is_number(folds) else None
+        standardise = partial(standardise_learner, **learning)
+    fits = [standardise(s, inference=i) for s, i in zip(studies, inferences, strict=True)]
+    return ConfoundingBounds(
+        describe(studies, fits, inference, [note for fit in two_phase for note in fit.notes]),
+        assumption,
+        compare(studies, fits, inference),
+        studies,
+        fits,
+        family,
+        stated,
+        two_phase=compare(studies, two_phase, inference) if two_phase else (),
+    )
+
+
+def _refuse_without(name: str, value: object, **dependants: object) -> None:
+    for dependant, given in dependants.items():
+        if value is None and given is not None:
+            raise InputError(f"{dependant}= has no use without {name}=.")

@@ -1,1 +1,0 @@
-"""The inequalities, intervals, tipping points and E-values: pure functions of arrays."""

@@ -1,0 +1,1 @@
+"""Errors, argument checks, text, files and tasks: what every other part may use."""

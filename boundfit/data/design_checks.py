@@ -1,0 +1,122 @@
+"""Refuse weights, strata and clusters that are not the sampling design that they are given as."""
+
+import numpy as np
+import pandas as pd
+
+from boundfit.core.arrays import Array
+from boundfit.core.errors import InputError
+from boundfit.data.columns import is_labels
+from boundfit.data.rows import Rows
+
+# Minus the log of a chance too small to be believed.
+_SURPRISE = 10
+_SAMPLE = 5_000
+
+
+def refuse_outcome_strata(rows: Rows, y: Array) -> None:
+    stratum = rows.sampling.stratum
+    if stratum is None or "weights" in rows.design_names or not np.ptp(y):
+        return
+    example = np.empty(stratum.max() + 1)
+    example[stratum] = y
+    if (example[stratum] == y).all():
+        raise InputError(
+            f"strata {rows.design_names['strata']!r} fixes the outcome, as in a case-control "
+            "study, so the sample's risks are not the population's. Give weights= too: one over "
+            "the share of each stratum that was sampled."
+        )
+
+
+def refuse_inverse_propensities(data: pd.DataFrame, rows: Rows, arm: Array) -> None:
+    """Weights of 1 / pr(own treatment) make each arm as large as the study, or if stabilised as
+    itself. Sampling weights can too, but do not depend on the treatment as these do.
+    """
+    weight, people = rows.sampling.weight, rows.sampling.frequency
+    if not np.ptp(weight) or arm.max() < 1:
+        return
+    sizes, totals, squares = (np.bincount(arm + 1, people * weight**k)[1:] for k in range(3))
+    if sizes.min() < 10:
+        return
+    means = totals / sizes
+    errors = np.sqrt(np.maximum(squares / sizes - means**2, 0) / sizes)
+
+    def sum_to(expected: Array | int) -> bool:
+        return bool(
+            (np.abs(totals / expected - 1) < np.minimum(0.05 + 3 * errors / means, 0.3)).all()
+        )
+
+    plain = weight.min() >= 1 and sum_to(rows.people)
+    unequal = np.ptp(means) > 4 * np.linalg.norm(errors) + 0.2 * means.min()
+    unequal &= np.ptp(sizes) > 0.4 * sizes.min() + 2 * np.sqrt(sizes.sum())
+    if (plain and unequal) or ((plain or sum_to(sizes)) and _pull_both_ways(data, rows, arm)):
+        raise InputError(
+            f"weights {rows.design_names['weights']!r} look like inverse probabilities of "
+            "treatment, but weights= is for sampling weights. Leave them out, and give the "
+            "propensity score's variables in covariates=. If they are sampling weights, multiply "
+            "them by 10, which changes no result."
+        )
+
+
+def _pull_both_ways(data: pd.DataFrame, rows: Rows, arm: Array) -> bool:
+    """Whether some column goes with larger weights in one arm, and smaller ones in another."""
+    chosen = slice(None, None, len(rows.kept) // _SAMPLE + 1)
+    row = rows.merged_into[chosen]
+    parts = [_numbers(data, rows.kept[chosen])]
+    for _, column in rows.frame.items():
+        if is_labels(column):
+            levels = np.arange(min(len(column.cat.categories), 50))
+            parts.append(column.cat.codes.to_numpy()[row, None] == levels)
+    columns, chance = pd.DataFrame(np.hstack(parts)), pd.Series(1 / rows.sampling.weight[row])
+    with np.errstate(all="ignore"):
+        strengths = pd.DataFrame(
+            part.loc[:, part.count() > 9].corrwith(chance) / max(0.2, 3 / np.sqrt(len(part)))
+            for _, part in columns.groupby(arm[row])
+        )
+    return bool(((strengths.max() > 1) & (strengths.min() < -1)).any())
+
+
+def _numbers(data: pd.DataFrame, positions: Array) -> Array:
+    numeric = [dtype.kind in "biuf" for dtype in data.dtypes]
+    return data.iloc[:, numeric].iloc[positions].astype(float).to_numpy()
+
+
+def _has_start_column(data: pd.DataFrame, kept: Array, cluster: Array, time: Array) -> bool:
+    """Whether some column holds, for each row, the time at which its cluster's last row ended."""
+    chosen = np.flatnonzero(np.cumsum(np.bincount(cluster))[cluster] <= _SAMPLE)
+    chosen = chosen[np.lexsort((time[chosen], cluster[chosen]))]
+    follows = np.diff(cluster[chosen]) == 0
+    ends, starts = time[chosen[:-1][follows]], _numbers(data, kept[chosen[1:][follows]])
+    later = time[chosen[1:][follows]] > ends
+    return len(ends) > 4 and later.all() and np.isclose(starts, ends[:, None]).all(axis=0).any()
+
+
+def refuse_periods(data: pd.DataFrame, rows: Rows, time: Array, ended: Array, arm: Array) -> None:
+    """One person's periods have at most one event, the last; or never share an end; or abut."""
+    cluster, people = rows.sampling.cluster, rows.sampling.frequency
+    if cluster is None:
+        return
+    sizes = np.bincount(cluster, people)
+    surprise = 0.0
+    if np.bincount(cluster, people * ended).max() == 1:
+        risk = (np.bincount(arm + 1, people * ended) / np.bincount(arm + 1, people).clip(1))[
+            arm + 1
+        ]
+        pairs = ((np.bincount(cluster, people * risk) ** 2).sum() - people @ risk**2) / 2
+        latest = pd.Series(time).groupby(cluster).rank(ascending=False).to_numpy() == 1
+        if latest[ended].all():
+            surprise = pairs + np.log(sizes[cluster[ended]]).sum()
+        elif not pd.Series(cluster).duplicated(keep="last").to_numpy()[ended].any():
+            surprise = pairs
+    moment, distinct = pd.factorize(time)
+    if people.max() == 1 and pd.Index(cluster * len(distinct) + moment).is_unique:
+        alike = np.bincount(moment)
+        tie = alike @ (alike - 1) / len(time) ** 2
+        surprise = max(surprise, tie * (sizes @ (sizes - 1)) / 2)
+    given = rows.merged_into
+    if surprise > _SURPRISE or _has_start_column(data, rows.kept, cluster[given], time[given]):
+        raise InputError(
+            f"The rows of each {rows.design_names['cluster']!r} look like one person's periods, "
+            "but time= needs one row for each person. Give the treatment and covariates as they "
+            "were at the start, the time from then to the first event or the end of follow-up, "
+            "and how it ended."
+        )

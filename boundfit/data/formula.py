@@ -1,0 +1,326 @@
+"""Ready matrices for the observed and counterfactual rows: the seam between formulas and fitting.
+
+Python's formulas fill them through patsy. Anything else that is a `ModelFormula`, such as
+R's own `model.matrix`, can bring its own.
+"""
+
+import ast
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+import pandas as pd
+
+from boundfit.core.arrays import Array
+from boundfit.core.errors import BoundfitError, InputError, listed
+from boundfit.data.columns import is_labels, levels_of, plain
+from boundfit.data.literals import has_text, respelled
+from boundfit.data.parsing import FUNCTIONS, Terms
+from boundfit.data.rows import Rows
+
+MAX_COLUMNS = 2_000
+MAX_VALUES = 10**9
+# A fit holds at least this many copies of its matrix at once.
+_COPIES = 3
+# Splines place their knots among at most this many people.
+_MOST_FOR_KNOTS = 2_000_000
+_ROW_WISE_CALLS = {"C", "I", "log", "exp", "sqrt", "offset", "abs", "Treatment"}
+_FROZEN_CALLS = {"bs", "cr", "cc", "te", "center", "standardize", "scale"}
+
+Setting = Mapping[Hashable, Any]
+
+
+@dataclass(frozen=True)
+class ModelMatrices:
+    """A design, and the same design with some columns of the data set to given values.
+
+    Attributes
+    ----------
+    observed, offset
+        For the rows that the model is fitted to.
+    averaged
+        For the rows that predictions are averaged over: `observed` itself, unless another frame
+        is the target.
+    changed
+        The columns of `averaged` that depend on the setting.
+    counterfactual, counterfactual_offsets
+        For each setting, the values of those columns, and the offset.
+    """
+
+    names: list[str]
+    observed: Array
+    offset: Array
+    averaged: Array
+    changed: Array
+    counterfactual: list[Array]
+    counterfactual_offsets: list[Array]
+
+    def __post_init__(self) -> None:
+        everything = np.arange(len(self.names))
+        blocks = [(self.observed, everything), (self.averaged, everything)]
+        for values, columns in blocks + [(block, self.changed) for block in self.counterfactual]:
+            if not np.isfinite(values.sum()):
+                bad = columns[~np.isfinite(values.sum(axis=0))]
+                raise InputError(
+                    f"The model's term {listed(self.names[index] for index in bad[:1])} is missing "
+                    "or infinite in some rows, as a log is at zero. Change the term, or those rows."
+                )
+        if not all(np.isfinite(part).all() for part in [self.offset, *self.counterfactual_offsets]):
+            raise InputError("The offset is missing or infinite in some rows, as a log is at zero.")
+
+    def whole(self, setting: int, rows: Array | slice = slice(None)) -> Array:
+        """Every column, under one setting."""
+        matrix = np.array(self.averaged[rows])
+        matrix[:, self.changed] = self.counterfactual[setting][rows]
+        return matrix
+
+
+@runtime_checkable
+class ModelFormula(Protocol):
+    """A model of the outcome that can make its own matrices."""
+
+    @property
+    def text(self) -> str: ...
+
+    @property
+    def outcome(self) -> Hashable: ...
+
+    @property
+    def variables(self) -> tuple[Hashable, ...]:
+        """The columns on the right-hand side."""
+
+    @property
+    def has_offset(self) -> bool: ...
+
+    def matrices(
+        self, rows: Rows, settings: Sequence[Setting], target: pd.DataFrame | None = None
+    ) -> ModelMatrices:
+        """Freeze any transforms on `rows`, and apply each setting to them, or to `target`."""
+
+
+def check_size(rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS or rows * columns > MAX_VALUES:
+        raise InputError(
+            f"The model would have {columns:,} columns for {rows:,} distinct rows; the limits are "
+            f"{MAX_COLUMNS:,} columns and {MAX_VALUES:,} values. Merge rare levels, or use fewer "
+            "interactions."
+        )
+    try:
+        # Memory that is never written costs nothing, but is refused if it could not be had.
+        np.empty((_COPIES, rows, columns))
+    except MemoryError:
+        raise _too_little_memory(f"{columns:,} columns for {rows:,} distinct rows") from None
+
+
+def _too_little_memory(size: str) -> InputError:
+    return InputError(
+        f"There is too little memory for a model with {size}. Merge rare levels, use fewer "
+        "interactions, or use a machine with more."
+    )
+
+
+@dataclass(frozen=True)
+class PatsyFormula(Terms):
+    """Terms whose matrices patsy builds."""
+
+    @classmethod
+    def of(cls, terms: Terms) -> "PatsyFormula":
+        return cls(**vars(terms))
+
+    @property
+    def has_offset(self) -> bool:
+        return any(map(_is_offset, self.terms))
+
+    def matrices(
+        self, rows: Rows, settings: Sequence[Setting], target: pd.DataFrame | None = None
+    ) -> ModelMatrices:
+        with self._own_errors():
+            return _Encoder(self, rows).matrices(settings, target)
+
+    @contextmanager
+    def _own_errors(self) -> Iterator[None]:
+        try:
+            with np.errstate(all="ignore"):
+                yield
+        except BoundfitError:
+            raise
+        # A formula is the user's own code, so it can raise anything.
+        except Exception as error:
+            if isinstance(error.__cause__ or error, MemoryError):
+                raise _too_little_memory(f"the terms {self.text!r}") from None
+            reason = self.readable(str(getattr(error, "message", error)))
+            if "outside the outermost knots" in reason:
+                raise InputError(
+                    "bs() cannot predict beyond the study's own values. Use cr(), which goes on as "
+                    "a straight line, or keep the target's rows that the study covers."
+                ) from None
+            raise InputError(
+                f"The formula {self.text!r} cannot be evaluated: {reason}. A formula can use "
+                "columns, I(), C(), log(), bs(), cr(), center(), offset() and np; compute anything "
+                "else as a column first."
+            ) from None
+
+
+def _is_offset(term: tuple[str, ...]) -> bool:
+    return len(term) == 1 and term[0].startswith("offset(")
+
+
+def _calls(code: str) -> set[str]:
+    nodes = ast.walk(ast.parse(code)) if "(" in code else ()
+    return {ast.unparse(node.func) for node in nodes if isinstance(node, ast.Call)}
+
+
+class _Encoder:
+    """A formula with its levels and transforms frozen on some rows."""
+
+    def __init__(self, formula: PatsyFormula, rows: Rows) -> None:
+        import patsy
+
+        self.formula, self.frame = formula, rows.frame
+        codes = {code for term in formula.terms for code in term}
+        self.levels = {
+            name: levels_of(rows.frame[name])
+            for position, name in enumerate(formula.variables)
+            if is_labels(rows.frame[name]) or any(f"_labels{position}_" in code for code in codes)
+        }
+        for name, levels in self.levels.items():
+            if len(levels) > MAX_COLUMNS:
+                raise InputError(
+                    f"{name!r} has {len(levels):,} levels; the limit is {MAX_COLUMNS:,}. Merge "
+                    "rare levels, or pass it as cluster= if it identifies groups."
+                )
+        self.ordered = {n for n, c in rows.frame.items() if is_labels(c) and c.cat.ordered}
+        training = rows.frame
+        if any(_calls(code) & _FROZEN_CALLS for code in codes):
+            # Knots and centres belong to people, so a merged row counts as often as it occurred.
+            share = min(1, _MOST_FOR_KNOTS / max(rows.people, 1))
+            repeats = np.ceil(rows.sampling.frequency * share).astype(int)
+            training = training.iloc[np.repeat(np.arange(len(training)), repeats)]
+        factors = {code: patsy.EvalFactor(respelled(code, self._column)) for code in codes}
+        terms = [patsy.Term([factors[code] for code in term]) for term in formula.terms]
+        is_offset = list(map(_is_offset, formula.terms))
+        self.missing = patsy.NAAction(NA_types=[])
+        namespace = self._namespace(training)
+        self.design, self.offsets = patsy.design_matrix_builders(
+            [[t for t, o in zip(terms, is_offset, strict=True) if o == kind] for kind in (0, 1)],
+            lambda: iter([namespace]),
+            patsy.EvalEnvironment([FUNCTIONS]),
+            self.missing,
+        )
+        check_size(len(rows.frame), len(self.design.column_names))
+        self._refuse_terms_that_look_across_rows()
+        self._refuse_text_that_matches_nothing()
+
+    def matrices(self, settings: Sequence[Setting], target: pd.DataFrame | None) -> ModelMatrices:
+        frame = self.frame if target is None else target
+        observed = self._build(self.design, self.frame, {})
+        averaged = observed if target is None else self._build(self.design, frame, settings[0])
+        moved = {name for setting in settings for name in setting}
+        terms = [
+            term
+            for term in self.design.terms
+            if any(self._variables(factor.code) & moved for factor in term.factors)
+        ]
+        columns = np.arange(observed.shape[1])
+        changed = np.concatenate([columns[:0], *(columns[self.design.slice(t)] for t in terms)])
+        check_size(len(frame) * len(settings), len(changed))
+        part = self.design.subset(terms)
+        return ModelMatrices(
+            names=[self.formula.readable(name) for name in self.design.column_names],
+            observed=observed,
+            offset=self._build(self.offsets, self.frame, {}).sum(axis=1),
+            averaged=averaged,
+            changed=changed,
+            counterfactual=[self._build(part, frame, setting) for setting in settings],
+            counterfactual_offsets=[
+                self._build(self.offsets, frame, setting).sum(axis=1) for setting in settings
+            ],
+        )
+
+    def _variables(self, code: str) -> set[Hashable]:
+        return {self.formula.variables[position] for position in self.formula.positions_in(code)}
+
+    def _column(self, alias: str) -> pd.Series | None:
+        return next((self.frame[name] for name in self._variables(alias)), None)
+
+    def _namespace(self, frame: pd.DataFrame, setting: Setting | None = None) -> "_Columns":
+        return _Columns(self.formula.variables, self.levels, self.ordered, frame, setting or {})
+
+    def _build(self, design: Any, frame: pd.DataFrame, setting: Setting) -> Array:
+        import patsy
+
+        if not design.factor_infos:
+            return np.ones((len(frame), len(design.column_names)))
+        namespace = self._namespace(frame, setting)
+        return np.asarray(patsy.build_design_matrices([design], namespace, self.missing)[0])
+
+    def _refuse_terms_that_look_across_rows(self) -> None:
+        """A term such as `a - a.mean()` would be recomputed on the counterfactual rows."""
+        factors = {**self.design.factor_infos, **self.offsets.factor_infos}
+        for factor, info in factors.items():
+            if _calls(factor.code) <= _ROW_WISE_CALLS | _FROZEN_CALLS:
+                continue
+
+            def evaluate(frame: pd.DataFrame, factor: Any = factor, info: Any = info) -> Array:
+                values = factor.eval(info.state, self._namespace(frame))
+                return np.asarray(getattr(values, "data", values) if info.categories else values)
+
+            together = evaluate(self.frame)
+            order = np.argsort(together.reshape(len(together), -1)[:, 0], kind="stable")
+            for row in order[np.linspace(0, len(order) - 1, 5).astype(int)]:
+                alone, among = evaluate(self.frame.iloc[[row]])[0], together[row]
+                numeric = together.dtype.kind == "f"
+                if not (np.allclose(alone, among, 1e-9, 0, True) if numeric else alone == among):
+                    raise InputError(
+                        f"The term {self.formula.readable(factor.code)} depends on other rows, so "
+                        "it would change when the treatment is set. Use center() or "
+                        "standardize(), which are frozen at the fit, or write the number itself."
+                    )
+
+    def _refuse_text_that_matches_nothing(self) -> None:
+        """A comparison with a misspelt value is constant, so its term would just be left out."""
+        for factor, info in self.design.factor_infos.items():
+            if has_text(factor.code) and not factor.code.startswith("C(_labels"):
+                values = np.asarray(factor.eval(info.state, self._namespace(self.frame)))
+                if values.ndim and (values == values[0]).all():
+                    raise InputError(
+                        f"The term {self.formula.readable(factor.code)} is the same in every row "
+                        "used. Check the spelling of its values, or leave it out."
+                    )
+
+
+@dataclass
+class _Columns:
+    """A frame's columns under their aliases, made only when patsy asks for one."""
+
+    variables: tuple[Hashable, ...]
+    levels: dict[Hashable, list[Any]]
+    ordered: set[Hashable]
+    frame: pd.DataFrame
+    setting: Setting
+
+    def __getitem__(self, alias: str) -> pd.Series:
+        if not alias.startswith(("_column", "_labels")):
+            raise KeyError(alias)
+        name = self.variables[int(alias[7:-1])]
+        column = self.frame.get(name)
+        labelled = alias.startswith("_labels") or isinstance(self.setting.get(name), str)
+        if labelled or (column is not None and is_labels(column)):
+            levels = pd.Index(self.levels[name])
+            if name in self.setting:
+                codes = np.full(len(self.frame), self.levels[name].index(self.setting[name]))
+            else:
+                codes = levels.get_indexer(self.frame[name])
+            if codes.min() < 0:
+                unseen = plain(self.frame[name].iloc[codes.argmin()])
+                raise InputError(
+                    f"{name} = {unseen} is not among the study's {listed(self.levels[name])}."
+                )
+            ordered = name in self.ordered
+            return pd.Series(pd.Categorical.from_codes(codes, levels, ordered))
+        if name not in self.setting:
+            return pd.Series(self.frame[name].to_numpy(), copy=False)
+        dtype = bool if isinstance(self.setting[name], bool) else float
+        return pd.Series(np.full(len(self.frame), self.setting[name], dtype=dtype))

@@ -1,1 +1,0 @@
-"""Evaluate an identified formula on data, as a function of row weights."""

@@ -1,1 +1,0 @@
-"""Learners, propensities and doubly robust scores."""

@@ -1,0 +1,1 @@
+"""From a study to the sums that the bounds need."""

@@ -1,0 +1,1 @@
+"""Whether a stated model can be trusted."""

@@ -1,0 +1,1 @@
+"""Propensities, overlap and doubly robust scores."""

@@ -1,0 +1,261 @@
+"""The doubly robust scores, as sums that any row weights and any Γ can be applied to.
+
+For level a and a target T, with h the bounding function and h′ its slope, a person's score is
+
+    1(in T, A = a) Y  +  1(in T, A ≠ a) h(μ_a)  +  1(A = a) ω h′(μ_a) (Y − μ_a),
+
+where ω = pr(in T, A ≠ a | c) / π_a(c). As h is linear or flat, both of the last terms are entries
+in the bin of their own μ_a, and the correction is an entry with no mass. With censoring, Y − μ_a
+is weighted by the inverse probability of being followed, and Y is μ_a plus that.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from boundfit.core.arrays import Array
+from boundfit.core.errors import NotEstimableError
+from boundfit.data.study import Study
+from boundfit.estimators.doubly_robust.balancing import Balance
+from boundfit.estimators.doubly_robust.crossfit import Predictions
+from boundfit.estimators.doubly_robust.positivity import Weighting, study_groups, weigh
+from boundfit.inference.binning import assign_bins, bin_count
+from boundfit.inference.effects import ArmEstimate
+from boundfit.inference.resampling import Inference, resample
+from boundfit.inference.small_samples import correction, expected_df, skewness
+from boundfit.limits.inequalities import Arm
+from boundfit.models.censoring import CensoringWeights
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """The pieces of every split, end to end. Averaging over them averages over the splits.
+
+    Attributes
+    ----------
+    share
+        The part of its row's weight that each piece carries.
+    """
+
+    row: Array
+    share: Array
+    outcome: Array
+    propensity: Array
+    density_ratio: Array
+    target_outcome: Array
+
+    @classmethod
+    def of(cls, study: Study, found: list[Predictions]) -> "Pieces":
+        row = np.concatenate([each.split.row for each in found])
+        people = np.concatenate([each.split.people for each in found])
+        return cls(
+            row,
+            people / study.rows.sampling.frequency[row] / len(found),
+            np.clip(np.vstack([each.outcome for each in found]), *study.outcome.range),
+            np.vstack([each.propensity for each in found]),
+            np.concatenate([each.density_ratio for each in found]),
+            np.clip(np.mean([each.target_outcome for each in found], 0), *study.outcome.range),
+        )
+
+    def weightings(self, study: Study) -> list[Weighting]:
+        parts = study_groups(study), self.row, self.share, self.propensity, self.density_ratio
+        return [weigh(study, level, *parts) for level in range(len(study.treatment.levels))]
+
+
+def estimate_arms(
+    study: Study,
+    pieces: Pieces,
+    weightings: list[Weighting],
+    censoring: CensoringWeights | None,
+    balance: Balance | None,
+    inference: Inference,
+) -> list[list[ArmEstimate]]:
+    """For each subgroup, one estimate for each level."""
+    groups = len(study.population.groups)
+    bins = bin_count(study.outcome.range, groups * len(weightings))
+    followed = np.ones(len(study.y)) if censoring is None else censoring.at_estimate
+    cells = [
+        _Cell(study, pieces, weighting, group, bins, followed, balance)
+        for group in range(groups)
+        for weighting in weightings
+    ]
+    estimator = ScoreSums(
+        vstack([cell.direct for cell in cells], format="csr"),
+        vstack([cell.residual for cell in cells], format="csr"),
+        censoring,
+    )
+    at_estimate = estimator(study.rows.sampling.row_weights[:, None])
+    replicates = resample(estimator.for_replicates(), study.rows.sampling, inference)
+    sums = np.vstack([at_estimate, replicates]).reshape(-1, len(cells), 2, bins + 1)
+    arms = [cell.estimate(sums[:, index]) for index, cell in enumerate(cells)]
+    return [arms[at : at + len(weightings)] for at in range(0, len(arms), len(weightings))]
+
+
+@dataclass(frozen=True)
+class ScoreSums:
+    """The estimator: sparse matrices times the row weights. Only censoring is refitted."""
+
+    direct: Any
+    residual: Any
+    censoring: CensoringWeights | None
+
+    def for_replicates(self) -> "ScoreSums":
+        if self.censoring:
+            return self
+        return ScoreSums((self.direct + self.residual).tocsc(), None, None)
+
+    def __call__(self, weights: Array) -> Array:
+        # Single precision would lose the digits of a long sum.
+        sums = self.direct @ weights.astype(float)
+        if self.residual is not None:
+            sums += self.residual @ (weights * (self.censoring(weights) if self.censoring else 1.0))
+        return sums.T
+
+
+def _kept_positive(means: Array, knee: float) -> Array:
+    """Bend values below `knee` smoothly towards 0.
+
+    With few events a replicate's corrections can outweigh its predictions, and a ratio needs the
+    logarithm of every replicate.
+    """
+    return np.where(means < knee, knee**2 / (2 * knee - np.minimum(means, knee)), means)
+
+
+class _Cell:
+    """One level in one subgroup.
+
+    Attributes
+    ----------
+    direct, residual
+        (mass then total, for the people who took the level and then each bin; rows). `residual`
+        holds the terms in Y − μ_a.
+    fixed
+        What an outside target adds to those sums, once they are divided by the study's weight.
+    """
+
+    def __init__(
+        self,
+        study: Study,
+        pieces: Pieces,
+        weighting: Weighting,
+        group: int,
+        bins: int,
+        followed: Array,
+        balance: Balance | None,
+    ) -> None:
+        population, level = study.population, weighting.level
+        self.study, self.level, self.group = study, level, group
+        weights, slots = study.rows.sampling.row_weights, bins + 1
+        outside = population.outside is not None
+        inside = weighting.group[pieces.row] == group
+        # Balancing borrows residuals from the other subgroups and arms too.
+        chosen = np.flatnonzero(inside | (balance is not None))
+        row, share, mean = pieces.row[chosen], pieces.share[chosen], pieces.outcome[chosen, level]
+        took = (study.arm[row] == level) & inside[chosen]
+        member = inside[chosen] & (False if outside else population.member[row])
+        own, bounded = member & took, member & ~took
+        error = share * (study.y[row] - mean)
+        odds, corrected = weighting.odds[chosen] * took, took
+        corrections = error * odds
+        if balance is not None:
+            odds = odds + balance.extra[group, level]
+            corrections, corrected = balance.residual * odds, study.arm >= 0
+        drift = np.zeros(len(row))
+        if population.tilt is not None and population.drift is not None:
+            drift = share * population.drift[row] * member
+            share, error = share * population.tilt[row], error * population.tilt[row]
+            drift *= mean - np.average(mean, weights=weights[row] * share * member)
+
+        wanted = np.flatnonzero(population.group == group) if outside else row[:0]
+        target_mean = pieces.target_outcome[wanted, level]
+        target_mass = population.weights[wanted] / population.weights[wanted].sum()
+        entries = bounded | corrected
+        fitted = np.append(mean[entries], target_mean)
+        fitted_bin = assign_bins(fitted, bins)
+        slot = np.zeros(len(row), dtype=int)
+        slot[entries], target_slot = np.split(1 + fitted_bin, [entries.sum()])
+        self.fitted = np.bincount(fitted_bin, fitted, bins) / np.maximum(
+            np.bincount(fitted_bin, minlength=bins), 1
+        )
+
+        def matrix(*parts: tuple[Array, Array, Array]) -> Any:
+            values, at, rows = (
+                np.concatenate(each)
+                for each in zip(
+                    *((v[used], s[used], row[used]) for used, s, v in parts), strict=True
+                )
+            )
+            return csr_array((values, (at, rows)), (2 * slots, len(weights)))
+
+        home = slot * bounded
+        self.direct = matrix(
+            (member, home, share),
+            (member, slots + home, share * mean),
+            (drift != 0, slots + 0 * home, drift),
+        )
+        self.residual = matrix((own, slots + home, error), (corrected, slots + slot, corrections))
+        self.fixed = np.array(
+            [np.bincount(target_slot, target_mass * part, slots) for part in (1, target_mean)]
+        )
+        if outside:
+            # The first slot, which nobody in an outside target is in, counts the study's weight.
+            part = population.weights[wanted].sum() / population.weights.sum()
+            everybody = np.zeros(len(weights), dtype=int), np.arange(len(weights))
+            self.direct = csr_array((np.full(len(weights), part), everybody), self.direct.shape)
+
+        size = self.direct[:slots].sum(axis=0)
+        scale = weights[row] / (size @ weights)
+        mass = np.append((scale * share * bounded)[entries], target_mass)
+        total = mass * fitted
+        total[: entries.sum()] += (scale * followed[row] * corrections)[entries]
+        self.exact = (mass[None], fitted[None], total[None]) if bins > 1 else None
+        score = self.direct[slots:].sum(axis=0) + followed * self.residual.sum(axis=0)
+        self.corrections = self._small_sample(score, size, balance, odds + own)
+
+    def _small_sample(
+        self, score: Array, size: Array, balance: Balance | None, reach: Array
+    ) -> tuple[float, float, float]:
+        """`reach` is the factor on each row's residual."""
+        sampling = self.study.rows.sampling
+        weights, counts = sampling.row_weights, sampling.unit_counts
+        influence = weights * (score - size * (weights @ score) / (weights @ size))
+        leverage = weights * size / (weights @ size)
+        if sampling.cluster is not None:
+            influence, leverage = (np.bincount(sampling.cluster, v) for v in (influence, leverage))
+        leverage = leverage / counts if balance is None else balance.leverage
+        inflation, df = correction(influence / counts, leverage, counts, sampling)
+        if balance is not None:
+            expected = balance.information * weights / sampling.frequency * reach**2
+            df = min(df, expected_df(expected, sampling))
+            if self.study.outcome.kind == "binary":
+                # With few events, the heaviest people often have none, and so seem certain.
+                seen = max(influence @ (influence / counts), 1e-300)
+                inflation = max(inflation, np.sqrt(expected.sum() / seen))
+        return inflation, df, skewness(influence / counts, counts)
+
+    def estimate(self, sums: Array) -> ArmEstimate:
+        """From (the estimate and then each replicate, mass then total, slots)."""
+        shares = sums / sums[:, :1].sum(axis=-1, keepdims=True) + self.fixed
+        means = shares[:, 1].sum(axis=-1)
+        self._require_within_range(float(means[0]))
+        own = shares[:, 1, 0] + (_kept_positive(means, means[0] / 4) - means)
+        mass, total = (np.ascontiguousarray(shares[:, part, 1:]) for part in (0, 1))
+        binned, replicates = (
+            Arm(own[rows], mass[rows], self.fitted[None], total[rows])
+            for rows in (slice(1), slice(1, None))
+        )
+        exact = binned if self.exact is None else Arm(binned.own, *self.exact)
+        return ArmEstimate(exact, binned, replicates, *self.corrections)
+
+    def _require_within_range(self, mean: float) -> None:
+        study = self.study
+        least, most = study.outcome.range
+        if not least < mean < most:
+            raise NotEstimableError(
+                f"The doubly robust mean of {study.outcome.name!r} at "
+                f"{study.treatment.describe(self.level)}{study.population.describe(self.group)} is "
+                f"{mean:.3g}, not inside its range of {least:g} to {most:g}: too few people with "
+                'too much weight decide it. Use "auto" for both learners, or formula=.'
+            )

@@ -1,0 +1,204 @@
+"""Standardise with learners: from a study to doubly robust sums for the bounds."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from boundfit.core.arguments import one_of
+from boundfit.core.errors import BoundfitWarning, InputError
+from boundfit.data.study import Study
+from boundfit.estimators.doubly_robust.balancing import balance, truncated
+from boundfit.estimators.doubly_robust.crossfit import CrossFit, Predictions, Task
+from boundfit.estimators.doubly_robust.diagnostics import cautions, diagnose, overlap_note
+from boundfit.estimators.doubly_robust.folds import Order, make_splits
+from boundfit.estimators.doubly_robust.overlap import FIXED, one_fit
+from boundfit.estimators.doubly_robust.positivity import (
+    Weighting,
+    check_support,
+    refuse_gap,
+    study_groups,
+)
+from boundfit.estimators.doubly_robust.scores import Pieces, estimate_arms
+from boundfit.estimators.doubly_robust.transport import Target
+from boundfit.inference.binning import Standardised, bin_count
+from boundfit.inference.resampling import Inference
+from boundfit.models.censoring import CensoringWeights
+from boundfit.models.learners.additive import Additive
+from boundfit.models.learners.builtin import FITTERS, Fitted, Named
+from boundfit.models.learners.sample import OneAgainstRest
+from boundfit.models.learners.supplied import Supplied
+from boundfit.models.outcome.regression import censoring_weights
+
+# Rows times columns that balancing may hold at once.
+_MOST_BALANCED = 3 * 10**7
+# With this many people for each column, a fit's own residuals need no correction.
+_PEOPLE_PER_COLUMN = 200
+# An estimate that extrapolates for more of the target than this supports no conclusion.
+_MOST_UNMATCHED = 0.2
+
+
+def standardise_learner(
+    study: Study,
+    *,
+    inference: Inference,
+    learner: Any,
+    propensity_learner: Any = None,
+    folds: Any = None,
+    repeats: Any = None,
+) -> Standardised:
+    outcome_learner = _read_learner(learner, "learner")
+    treatment_learner = _read_learner(
+        "auto" if propensity_learner is None else propensity_learner, "propensity_learner"
+    )
+    _check_question(study, outcome_learner)
+    censoring, order = censoring_weights(study), Order.as_given(study)
+    rng = np.random.default_rng([inference.seed, 0, inference.stream])
+    job = CrossFit.of(
+        study,
+        censoring,
+        order=order,
+        target=Target.of(study),
+        splits=make_splits(study, folds, repeats, order, rng),
+        outcome_learner=outcome_learner,
+        propensity_learner=treatment_learner,
+        pooled=outcome_learner in (Named("auto"), Named("additive")),
+        inference=inference,
+    )
+    return _standardise(study, job, job.predictions(), censoring, inference)
+
+
+def standardise_flexibly(study: Study, inference: Inference) -> Standardised:
+    """Fit "auto" once, to everybody; or cross-fit it, if it needs trees or very many columns."""
+    auto = Named("auto")
+    _check_question(study, auto)
+    censoring = censoring_weights(study)
+    job = one_fit(
+        study,
+        censoring,
+        target=Target.of(study),
+        outcome_learner=auto,
+        propensity_learner=auto,
+        inference=replace(FIXED, n_jobs=inference.n_jobs, progress=inference.progress),
+    )
+    found = job.predictions()
+    if all(map(_is_additive, found[0].models.values())):
+        model = found[0].models[Task(0, 0, "outcome", tuple(range(len(job.labels))))]
+        assert isinstance(model, Fitted) and isinstance(model.predictor, Additive)
+        columns = len(model.predictor.penalties) + len(study.population.groups) * len(job.labels)
+        if columns * max(len(study.y), len(study.population.member)) <= _MOST_BALANCED:
+            return _standardise(study, job, found, censoring, inference, model)
+        if columns * _PEOPLE_PER_COLUMN <= study.rows.sampling.unit_counts.sum():
+            return _standardise(study, job, found, censoring, inference)
+    job = replace(job, splits=make_splits(study, None, None, job.order, np.random.default_rng(0)))
+    return _standardise(study, job, job.predictions(), censoring, inference)
+
+
+def _is_additive(model: Any) -> bool:
+    if isinstance(model, OneAgainstRest):
+        return all(map(_is_additive, model.models))
+    return isinstance(model, Fitted) and isinstance(model.predictor, Additive)
+
+
+def _standardise(
+    study: Study,
+    job: CrossFit,
+    found: list[Predictions],
+    censoring: CensoringWeights | None,
+    inference: Inference,
+    to_balance: Fitted | None = None,
+) -> Standardised:
+    pieces = Pieces.of(study, found)
+    weightings = pieces.weightings(study)
+    for weighting in weightings:
+        refuse_gap(study, weighting.gap)
+    balanced = None
+    if to_balance is not None:
+        weightings = [truncated(study, weighting) for weighting in weightings]
+        balanced = balance(study, job, to_balance, weightings)
+    arms = estimate_arms(study, pieces, weightings, censoring, balanced, inference)
+    doubts = tuple(_doubts(study, weightings))
+    diagnostics, table = diagnose(study, job, pieces, weightings, doubts)
+    # A balanced interval widens for a modest extrapolation, so that needs no warning.
+    concerns = list(cautions(study, table, weightings, _MOST_UNMATCHED if balanced else 0.05))
+    for concern in concerns:
+        warnings.warn(concern, BoundfitWarning, stacklevel=5)
+    # One sentence of figures is enough for a set of imputed frames.
+    notes = [] if inference.stream else [overlap_note(study, table), *_adjustments(job, found)]
+    known = partial(replace, diagnostics)
+    return Standardised(arms, _description(job), job.models, (*notes, *concerns), known)
+
+
+def _doubts(study: Study, weightings: list[Weighting]) -> Iterator[str]:
+    for weighting in weightings if study.population.target != "overlap" else ():
+        people = study.rows.sampling.frequency @ (study.arm == weighting.level)
+        if weighting.unmatched > max(_MOST_UNMATCHED, 15 / people):
+            yield (
+                f"The estimate at {study.treatment.describe(weighting.level)} is largely an "
+                'extrapolation. target="overlap" gives the effect where the arms overlap.'
+            )
+
+
+def _read_learner(given: Any, argument: str) -> Named | Supplied:
+    if isinstance(given, str):
+        return Named(one_of(given, f"{argument}, unless it is an estimator,", FITTERS))
+    return Supplied.of(given, argument)
+
+
+def _check_question(study: Study, learner: Named | Supplied) -> None:
+    treatment = study.treatment
+    if any(treatment.continuous):
+        name = treatment.names[treatment.continuous.index(True)]
+        raise InputError(
+            f"The treatment {name!r} is continuous, and a learner needs people who took exactly "
+            "each level. Leave out learner= to fit a curve, or group it with pandas.cut."
+        )
+    if not study.covariates:
+        raise InputError("A learner needs covariates= to learn from. Name them, or omit learner=.")
+    if isinstance(learner, Supplied) and learner.classifies and study.outcome.kind != "binary":
+        raise InputError(
+            f"learner ({learner.name}) is a classifier, but the outcome {study.outcome.name!r} is "
+            "not binary. Use a regressor, or threshold= for an event."
+        )
+    bin_count(study.outcome.range, len(study.population.groups) * len(treatment.levels))
+    check_support(study, study_groups(study))
+
+
+def _description(job: CrossFit) -> str:
+    assert job.outcome_learner is not None
+    covariates = " + ".join(map(str, job.covariates.columns))
+    if job.splits[0].count == 1:
+        return f"doubly robust, with curves and interactions as the data need, from {covariates}"
+    outcome, treatment = job.outcome_learner.name, job.propensity_learner.name
+    learners = f"{outcome} for the outcome and {treatment} for the treatment"
+    if outcome == treatment:
+        learners = f"{outcome} for the outcome and the treatment"
+    repeats = f", {len(job.splits)} times" if len(job.splits) > 1 else ""
+    return (
+        f"doubly robust, cross-fitted in {job.splits[0].count} folds{repeats}; {learners}, from "
+        + covariates
+    )
+
+
+def _supplied(job: CrossFit) -> list[Supplied]:
+    learners = job.outcome_learner, job.propensity_learner
+    return [learner for learner in learners if isinstance(learner, Supplied)]
+
+
+def _adjustments(job: CrossFit, found: list[Predictions]) -> Iterator[str]:
+    least, most = job.outcome_range
+    strayed = np.mean([np.mean((f.outcome < least) | (f.outcome > most)) for f in found])
+    if strayed:
+        yield (
+            f"{max(strayed, 0.001):.1%} of the learner's predictions lay outside the outcome's "
+            "range, and were moved to its edge."
+        )
+    for learner in _supplied(job):
+        if learner.weight_keyword is None and np.ptp(job.weight) > 0:
+            yield (
+                f"{learner.name} takes no weights, so it was trained on rows drawn in proportion "
+                "to them."
+            )

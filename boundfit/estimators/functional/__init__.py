@@ -1,0 +1,1 @@
+"""E(Y | do(a)) by an identified formula."""

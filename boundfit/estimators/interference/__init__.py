@@ -1,0 +1,1 @@
+"""Direct, spillover and overall effects, in groups and on networks."""

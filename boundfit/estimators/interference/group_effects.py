@@ -1,0 +1,202 @@
+"""Direct, spillover and overall effects in independent groups, and bounds on them.
+
+A person's treatment is the pair (x, k): their own, and how many others in their group are treated.
+An effect is Σ w(x, k) E[Y(x, k)]. That is the difference of two arms, one with the positive weights
+and one with the negative, and they are bounded like any others; docs/interference.md has the proof.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from boundfit.core.arrays import Array, group_sums
+from boundfit.core.errors import NotEstimableError
+from boundfit.data.sampling import Sampling
+from boundfit.estimators.interference.group_pieces import GroupPieces, PieceBins
+from boundfit.estimators.interference.group_terms import EffectTerms, SizeClass, effect_terms
+from boundfit.estimators.interference.people import People
+from boundfit.estimators.interference.policies import TERMS, Contrast, Effects, Policies, bounded
+from boundfit.estimators.interference.regression import Regression, mediated_line, treatment_part
+from boundfit.inference.binning import assign_bins, bin_count
+from boundfit.inference.effects import ArmEstimate, Comparison
+from boundfit.inference.few_clusters import corrected_variances
+from boundfit.inference.resampling import Inference, resample
+from boundfit.limits.methods import Method
+from boundfit.models.refit import Refitter, tiles
+
+# The estimate is exact in groups of up to this size. Replicates need only their gap from it.
+_ESTIMATE_COUNTS = 257
+_REPLICATE_COUNTS = 7
+# Up to this many predictions are capped one by one. Others are capped in runs of like people.
+_MOST_EXACT, _ESTIMATE_RUNS, _REPLICATE_RUNS = 200_000, 256, 12
+
+
+@dataclass(frozen=True)
+class GroupEstimator:
+    """`models` is the outcome's regression, then the mediator's if there is one."""
+
+    people: People
+    sampling: Sampling
+    models: tuple[Regression, ...]
+    outcome_range: tuple[float, float]
+    inference: Inference
+    doubts: tuple[str, ...] = ()
+
+    @property
+    def regressions(self) -> dict[str, Regression]:
+        return {model.of: model for model in self.models}
+
+    @property
+    def can_bound(self) -> bool:
+        return len(self.models) == 1 and self.outcome_range[0] >= 0
+
+    def effects(self, policies: Policies) -> Effects:
+        fitted, weights = [model.coefficients for model in self.models], self.sampling.row_weights
+        count = len(policies.shares) * len(TERMS)
+        terms = effect_terms(self.people, policies, _ESTIMATE_COUNTS)
+        every_row = sum(len(size.rows) * len(size.own) for size in terms.classes) <= _MOST_EXACT
+        exact = self._pieces(terms, len(weights) if every_row else _ESTIMATE_RUNS)
+        at_estimate = self._sums(exact, weights[:, None], fitted)
+        rough = self._pieces(
+            effect_terms(self.people, policies, _REPLICATE_COUNTS), _REPLICATE_RUNS
+        )
+        centre = self._sums(rough, weights[:, None], fitted)
+        binning = PieceBins.of(rough, centre, count, bin_count(self.outcome_range, 2 * count))
+        drawn, inflation, df = self._replicates(rough, binning, count)
+        sources = (exact, at_estimate), (binning, binning(centre)), (binning, drawn)
+        contrasts = []
+        for index in range(count):
+            sides = [[of.arm(sums, part, index) for of, sums in sources] for part in (1, 0)]
+            total = float(
+                exact.weights[0, index, exact.column] @ (at_estimate[0, :, 0] * ~exact.known)
+            )
+            scaled = ([arm.over(total or 1) for arm in side] for side in sides)
+            arms = [
+                [ArmEstimate(at, binned, again, inflation[index])] for at, binned, again in scaled
+            ]
+            span, level = self.outcome_range, self.inference.conf_level
+            contrasts.append(Contrast(total, Comparison(arms, 0, span, level, df[index])))
+        method = Method.UNCONFOUNDED if len(self.models) == 1 else Method.FRONT_DOOR
+        means = exact.totals(at_estimate)[count:].reshape(-1, 2)
+        return Effects(means, {method.value: bounded(contrasts, method, [1])[0]}, contrasts)
+
+    def _pieces(self, terms: EffectTerms, runs: int) -> GroupPieces:
+        """Only a cap on the bounds needs people with unlike predictions to be summed apart."""
+        model = self.models[0]
+        capped = self.can_bound and self.outcome_range != (0, np.inf)
+        base = model.base(model.coefficients)[:, 0]
+        return GroupPieces.of(terms, assign_bins(base, runs if capped else 1), self.can_bound)
+
+    def _replicates(self, pieces: GroupPieces, binning: PieceBins, count: int) -> tuple[Array, ...]:
+        """The binned sums; and for each effect, its correction for few groups and its df."""
+        if not self.inference.n_boot:
+            return np.empty((binning.size, 0)), np.ones(count), np.ones(count)
+        sampling = self.sampling
+        refitters = [Refitter(model.fit, sampling.frequency) for model in self.models]
+        estimator = partial(self._replicate, pieces, binning, refitters)
+        drawn, shifts = np.split(resample(estimator, sampling, self.inference).T, [binning.size])
+
+        sizes = [model.fit.design.shape[1] for model in self.models]
+        steps = np.repeat([1e-3 * (refit.standard_error or 1) for refit in refitters], sizes)
+        moves = np.split(np.hstack([0 * steps[:, None], np.diag(steps)]), np.cumsum(sizes)[:-1])
+        weights = sampling.row_weights[:, None].repeat(len(steps) + 1, axis=1)
+        stepped = pieces.totals(self._sums(pieces, weights, self._moved(moves)))[:count]
+        gradients = (stepped[:, 1:] - stepped[:, :1]) / steps
+        assert sampling.cluster is not None
+        fits = [model.fit for model in self.models]
+        variance, df = corrected_variances(fits, sampling.cluster, gradients)
+        shortfall = variance / np.maximum((gradients @ shifts).var(axis=1, ddof=1), 1e-300)
+        return drawn, np.sqrt(np.maximum(shortfall, 1)), np.minimum(df, sampling.df)
+
+    def _replicate(
+        self, pieces: GroupPieces, binning: PieceBins, refitters: list[Refitter], weights: Array
+    ) -> Array:
+        """For each column of weights: the binned sums, then the coefficients' shifts."""
+        shifts = [refit(weights) for refit in refitters]
+        precision = np.result_type(*(refit.dtype for refit in refitters))
+        sums = self._sums(pieces, weights.astype(precision, copy=False), self._moved(shifts))
+        return np.vstack([binning(sums), *shifts]).T
+
+    def _moved(self, shifts: list[Array]) -> list[Array]:
+        pairs = zip(self.models, shifts, strict=True)
+        return [model.coefficients + model.fit.transform @ shift for model, shift in pairs]
+
+    def _sums(self, pieces: GroupPieces, weights: Array, coefficients: list[Array]) -> Array:
+        """Each piece's share of the people and of the mean, as (2, piece, replicate)."""
+        count, blocks = weights.shape[1], []
+        for size, run in pieces.classes:
+            sums = np.zeros((2, len(size.own), run[-1] + 1, count))
+            for tile in tiles(len(size.rows), count * len(size.own)):
+                rows, starts = size.rows[tile], np.flatnonzero(np.diff(run[tile], prepend=-1))
+                means = self._predict(size, rows, coefficients, weights.dtype)
+                if len(starts) == 1:
+                    sums[1, :, run[tile.start]] += np.einsum("cij,ij->cj", means, weights[rows])
+                else:
+                    means *= weights[rows]
+                    sums[1][:, run[tile][starts]] += np.add.reduceat(means, starts, axis=1)
+            sums[0] = group_sums(run, weights[size.rows])
+            blocks.append(sums.reshape(2, -1, count))
+        if pieces.received is not None:
+            known = self._as_treated(coefficients[0], weights.dtype) * weights
+            blocks.append(
+                np.array([group_sums(pieces.received, part) for part in (weights, known)])
+            )
+        return np.concatenate(blocks, axis=1) / weights.sum(axis=0, dtype=float)
+
+    def _as_treated(self, coefficients: Array, precision: np.dtype) -> Array:
+        model, people = self.models[0], self.people
+        slopes = model.slopes(coefficients)
+        exposures = people.exposures(people.exposure[:, None], people.degree[:, None])
+        eta = treatment_part(slopes, people.treated[:, None], *exposures)
+        eta += model.base(coefficients)
+        return model.predict(eta.astype(precision, copy=False))
+
+    def _predict(
+        self, size: SizeClass, rows: Array, coefficients: list[Array], precision: np.dtype
+    ) -> Array:
+        """E[Y(x, k) | C] without confounding, or by the front door: (cell, person, replicate)."""
+        people, own = self.people, size.own[:, None, None]
+        contacts, natural = people.degree[rows[0]], people.treated[rows, None]
+        exposures = people.exposures(size.exposure[:, None, None], contacts)
+        # The model that the treatment enters: the outcome's, or else the mediator's.
+        first, slopes = self.models[-1], self.models[-1].slopes(coefficients[-1])
+        base = first.base(coefficients[-1], rows).astype(precision)
+        eta = base + treatment_part(slopes, own, *exposures).astype(precision)
+        if first.switch is not None:
+            by_own, by_exposure = first.switch[:, rows] @ coefficients[-1][: -len(slopes)]
+            eta += (own - natural) * by_own
+            eta += (exposures[0] - people.exposure[rows, None]) * by_exposure
+        if len(self.models) == 1:
+            return first.predict(eta)
+
+        # A person's real treatment is a draw from p(a′ | C), so the mean over people sums over a′.
+        outcome = self.models[0]
+        line = mediated_line(outcome.slopes(coefficients[0]), natural, *exposures)
+        intercept, slope = (part.astype(precision) for part in line)
+        intercept += outcome.base(coefficients[0], rows)
+        if first.fit.family.name == "binomial":
+            without, with_ = (outcome.predict(intercept + slope * m) for m in (0, 1))
+            return without + first.predict(eta) * (with_ - without)
+        # A continuous mediator keeps its residual, so no shape is assumed for it.
+        assert people.mediator is not None
+        received = people.exposures(people.exposure[rows, None], contacts)
+        before = base + treatment_part(slopes, natural, *received)
+        mediator = eta + (people.mediator[rows, None] - before).astype(precision)
+        return outcome.predict(intercept + slope * mediator)
+
+    def require_in_range(self, policies: Policies) -> None:
+        """A prediction outside the outcome's range would make the bounds cross."""
+        model, (least, most) = self.models[0], self.outcome_range
+        for size in effect_terms(self.people, policies, _ESTIMATE_COUNTS).classes:
+            base = model.base(model.coefficients, size.rows)[:, 0]
+            extremes = size.rows[[base.argmin(), base.argmax()]]
+            means = self._predict(size, extremes, [model.coefficients], np.dtype(float))
+            outside = (means < least - 1e-9) | (means > most + 1e-9)
+            if outside.any():
+                raise NotEstimableError(
+                    f"The {model.scale.description} model predicts a mean of "
+                    f"{means[outside][0]:.4g}, outside the outcome's range of {least:g} to "
+                    f"{most:g}, where bounds would cross. Use the default family, or a wider "
+                    "outcome_range."
+                )

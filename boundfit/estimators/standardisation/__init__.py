@@ -1,0 +1,1 @@
+"""Averaging a regression's predictions, and the choice of the default estimator."""

@@ -1,0 +1,218 @@
+"""Standardise a regression: average its predictions at each treatment level, under any weights."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from boundfit.core.arrays import Array, summing_matrix
+from boundfit.core.errors import ConvergenceError, NotEstimableError
+from boundfit.data.study import Study
+from boundfit.estimators.checks.misfit import lines_and_factors, require_subgroup_effects
+from boundfit.inference.binning import Standardised, assign_bins, bin_count
+from boundfit.inference.effects import ArmEstimate
+from boundfit.inference.resampling import Inference, resample
+from boundfit.inference.small_samples import GlmInfluence
+from boundfit.limits.inequalities import Arm
+from boundfit.models.outcome.regression import OutcomeModel
+from boundfit.models.outcome.statsmodels_view import ReportedFit
+from boundfit.models.refit import Refitter, tiles
+
+
+def standardise_regression(
+    study: Study, family: Any, inference: Inference, stated: bool = False
+) -> Standardised:
+    """A `stated` model is the user's own, so it is described and checked."""
+    model = OutcomeModel.fitted(study, family)
+    if stated:
+        require_subgroup_effects(study)
+    population = study.population
+    bins = bin_count(study.outcome.range, len(population.groups) * len(model.settings))
+    influence = GlmInfluence(model.fit, study.rows.sampling)
+    levels = [_Level(model, level, bins, influence) for level in range(len(model.settings))]
+    estimator = Standardiser(model, levels, bins)
+    description, reported, notes = model.scale.description, ReportedFit.of(model), model.notes()
+    notes += tuple(lines_and_factors(study, model.matrices)) if stated else ()
+    # The replicates need only the estimator's single-precision copies.
+    del model, influence
+    sums = np.empty((0, *estimator.shape))
+    if inference.n_boot:
+        sums = resample(estimator, study.rows.sampling, inference)
+    if not np.isfinite(sums).all():
+        raise ConvergenceError(
+            "A bootstrap replicate predicts an infinite mean, so some rows lie far outside the "
+            "data of one arm. Use fewer terms, or check the covariates for extreme values."
+        )
+    rng = np.random.default_rng([inference.seed, 1, inference.stream])
+    arms = [
+        [level.estimate(group, sums[:, index, :, group], rng) for index, level in enumerate(levels)]
+        for group in range(len(population.groups))
+    ]
+    diagnose = partial(_diagnose, study, family, stated)
+    return Standardised(arms, f"{description}, {study.formula.text}", reported, notes, diagnose)
+
+
+def _diagnose(study: Study, family: Any, stated: bool) -> Any:
+    from boundfit.estimators.doubly_robust.inspection import inspect_regression
+
+    return inspect_regression(study, family, stated)
+
+
+class _Level:
+    """One treatment level's predictions at the full fit, and how they move with the coefficients.
+
+    Attributes
+    ----------
+    columns, mixing
+        A replicate's η is the unchanged design times its shift, plus `columns` times (`mixing`
+        times its shift, then 1). They are orthonormal, so that single precision is enough.
+    slots
+        Where each row is summed: for each subgroup, the people at this level, then the bins.
+    unseen
+        For each subgroup, what an event among separated rows would add to each slot.
+    drift
+        What each row adds to its subgroup's total, for the error in the overlap weights.
+    """
+
+    def __init__(self, model: OutcomeModel, level: int, bins: int, influence: GlmInfluence) -> None:
+        population, matrices, fit = model.study.population, model.matrices, model.fit
+        eta = model.linear_predictor(level, population.member)
+        mean = _within_range(model, model.mean(eta), level)
+        moved = matrices.counterfactual[level] - matrices.averaged[:, matrices.changed]
+        orthonormal, triangle = np.linalg.qr(moved)
+        self.columns = np.column_stack([orthonormal, eta])
+        self.mixing = triangle @ fit.transform[matrices.changed]
+        self.slots = np.full(len(eta), -1)
+        self.at_estimate: list[tuple[Arm, Arm, float, float, float]] = []
+        self.unseen: list[list[Array]] = []
+        self.drift = np.zeros(len(eta))
+        scale, unseen_events = model.scale, model.unseen_events(level)
+        slope = scale.family.slope((mean - scale.origin) / scale.span)
+        for group in range(len(population.groups)):
+            inside = population.member & (population.group == group)
+            own = inside & (population.arm == level)
+            others = np.flatnonzero(inside & ~own)
+            share = population.weights * inside / (population.weights @ inside)
+            _refuse_extreme_mean(model, share @ mean, level, group)
+            slots = np.zeros(len(eta), dtype=int)
+            slots[others] = 1 + assign_bins(mean[others], bins)
+            self.slots[inside] = group * (bins + 1) + slots[inside]
+            sums = [np.bincount(slots, values, bins + 1) for values in (share, share * mean)]
+            if population.drift is not None:
+                self.drift[inside] = (population.drift * (mean - share @ mean))[inside]
+                weights = model.study.rows.sampling.row_weights * inside
+                sums[1][0] += weights @ self.drift / (population.weights @ inside)
+            moves = unseen_events(share)
+            self.unseen.append([np.bincount(slots, share * move, bins + 1) for move in moves])
+            exact = binned = _arm(np.array([sums]))
+            if bins > 1:
+                mass, fitted = share[None, others], mean[None, others]
+                exact = Arm(binned.own, mass, fitted, mass * fitted)
+            pull = share * slope
+            gradient = pull @ matrices.averaged @ fit.transform + pull @ orthonormal @ self.mixing
+            self.at_estimate.append(
+                (exact, binned, *influence(gradient), influence.skewness(gradient))
+            )
+
+    def estimate(self, group: int, sums: Array, rng: np.random.Generator) -> ArmEstimate:
+        for move in self.unseen[group]:
+            # Jeffreys' posterior for the number of events expected, when none was seen.
+            events = rng.gamma(0.5, size=len(sums)) * sums[:, 0].sum(axis=-1)
+            sums[:, 1] += events[:, None] * move
+        exact, binned, *corrections = self.at_estimate[group]
+        return ArmEstimate(exact, binned, _arm(sums), *corrections)
+
+
+def _arm(sums: Array) -> Arm:
+    """From (replicates, weight then weighted mean, slots)."""
+    shares = sums / sums[:, :1].sum(axis=-1, keepdims=True)
+    mass, total = np.ascontiguousarray(shares[:, 0, 1:]), np.ascontiguousarray(shares[:, 1, 1:])
+    return Arm(shares[:, 1, 0], mass, total / np.maximum(mass, 1e-300), total)
+
+
+def _within_range(model: OutcomeModel, mean: Array, level: int) -> Array:
+    least, most = model.study.outcome.range
+    wanted = mean[model.study.population.member]
+    slack = 1e-9 * np.abs(model.study.y).max()
+    outside = ~((wanted >= least - slack) & (wanted <= most + slack) & np.isfinite(wanted))
+    if outside.any():
+        raise NotEstimableError(
+            f"The model ({model.scale.description}) predicts {wanted[outside][0]:.3g} for some "
+            f"rows at {model.study.treatment.describe(level)}, outside the range of "
+            f"{model.study.outcome.name!r}, {least:g} to {most:g}, and the bounds would cross. "
+            "Leave out family=: the default (logistic, or a log link) stays within the range."
+        )
+    return np.clip(mean, least, most)
+
+
+def _refuse_extreme_mean(model: OutcomeModel, mean: float, level: int, group: int) -> None:
+    study = model.study
+    for extreme in study.outcome.range:
+        if abs(mean - extreme) < 1e-12 * study.y.max():
+            raise NotEstimableError(
+                f"The effect is not estimable: {study.outcome.name!r} is {extreme:g} for everybody "
+                f"with {study.treatment.describe(level)}{study.population.describe(group)}, so no "
+                "interval or ratio would be honest. Merge levels or subgroups."
+            )
+
+
+class Standardiser:
+    """The estimator: from row weights to sums of (weight, weighted prediction) in each slot."""
+
+    def __init__(self, model: OutcomeModel, levels: list[_Level], bins: int) -> None:
+        population, fit = model.study.population, model.fit
+        self.refitter = Refitter(fit, model.study.rows.sampling.frequency)
+        self.scale, self.censoring = model.scale, model.censoring
+        dtype = self.refitter.dtype
+        self.fixed_weights = (
+            population.weights.astype(dtype)[:, None] if population.outside else None
+        )
+        self.design = None
+        if population.outside or not fit.active.all():
+            self.design = (model.matrices.averaged @ fit.transform).astype(dtype)
+        self.levels = [(level.columns.astype(dtype), level.mixing, level.slots) for level in levels]
+        self.shape = (len(levels), 2, len(population.groups), bins + 1)
+        self.entries = (
+            np.ones(len(population.member)) if population.tilt is None else population.tilt
+        )
+        self.drifts = [
+            summing_matrix(population.group * (bins + 1), self.shape[2] * (bins + 1), level.drift)
+            for level in (levels if population.drift is not None else ())
+        ]
+        self._adders: dict[int, list[list[Any]]] = {}
+
+    def __call__(self, weights: Array) -> Array:
+        count, dtype = weights.shape[1], self.refitter.dtype
+        shifts = self.refitter(weights * self.censoring(weights) if self.censoring else weights)
+        design = self.refitter.design[:, :-1] if self.design is None else self.design
+        if self.fixed_weights is not None:
+            weights = np.broadcast_to(self.fixed_weights, (len(design), count))
+        own = [np.vstack([mix @ shifts, np.ones(count)], dtype=dtype) for _, mix, _ in self.levels]
+        shifts = shifts.astype(dtype)
+        sums = np.zeros((len(self.levels), 2, self.shape[2] * self.shape[3], count))
+        with np.errstate(all="ignore"):
+            for rows, adders in zip(tiles(len(design), count), self._adding(count), strict=True):
+                shared = design[rows] @ shifts
+                for level, (columns, _, _) in enumerate(self.levels):
+                    eta = columns[rows] @ own[level]
+                    eta += shared
+                    mean = self.scale.family.mean(eta)
+                    mean *= weights[rows]
+                    sums[level, 0] += adders[level] @ weights[rows]
+                    sums[level, 1] += adders[level] @ mean
+        sums[:, 1] = self.scale.origin * sums[:, 0] + self.scale.span * sums[:, 1]
+        for level, drift in enumerate(self.drifts):
+            sums[level, 1] += drift @ weights
+        return np.moveaxis(sums, -1, 0).reshape(count, *self.shape)
+
+    def _adding(self, count: int) -> list[list[Any]]:
+        """For each tile and level, the matrix that sums its rows into slots."""
+        if count not in self._adders:
+            slots = [slots for _, _, slots in self.levels]
+            entries = self.entries.astype(self.refitter.dtype)
+            total = self.shape[2] * self.shape[3]
+            self._adders[count] = [
+                [summing_matrix(level[rows], total, entries[rows]) for level in slots]
+                for rows in tiles(len(entries), count)
+            ]
+        return self._adders[count]

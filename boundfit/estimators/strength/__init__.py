@@ -1,0 +1,1 @@
+"""How strongly a variable changes the mean outcome, from the rows where it is known."""

@@ -1,0 +1,1 @@
+"""Replicates, small-sample corrections, pooling and intervals."""

@@ -1,0 +1,72 @@
+"""Sums over a population, in the form that the bounds need.
+
+Where the outcome's range can cap a prediction, the sharp bounds depend on how the predictions are
+distributed. The point estimate keeps every row. A replicate keeps its sums within bins of rows
+with similar predictions, so that any Γ can be applied later without a refit.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from boundfit.core.arrays import Array
+from boundfit.core.errors import InputError
+from boundfit.inference.effects import ArmEstimate
+
+MAX_CELLS = 2_000
+
+
+@dataclass(frozen=True)
+class Standardised:
+    """What an outcome model, regression or learner, hands to the bounds.
+
+    Attributes
+    ----------
+    arms
+        For each subgroup, one estimate for each treatment level.
+    description
+        The model, in a phrase.
+    reported
+        Makes the fitted model that `fit.model` shows. It must pickle.
+    notes
+        Sentences for the summary.
+    diagnose
+        Gives the overlap, the losses and any doubts. A regression's are found only when wanted.
+    """
+
+    arms: list[list[ArmEstimate]]
+    description: str
+    reported: Callable[[], Any]
+    notes: tuple[str, ...]
+    diagnose: Callable[[], Any]
+
+    @cached_property
+    def diagnostics(self) -> Any:
+        return self.diagnose()
+
+
+def bin_count(outcome_range: tuple[float, float], cells: int) -> int:
+    """Bins for each of `cells` pairs of a subgroup and a level."""
+    if cells > MAX_CELLS:
+        raise InputError(
+            f"by= and levels= make {cells:,} combinations; the limit is {MAX_CELLS:,}. Use fewer."
+        )
+    return 1 if outcome_range == (0, math.inf) else min(max(2048 // cells, 8), 32)
+
+
+def assign_bins(fitted: Array, count: int) -> Array:
+    """Each prediction's bin. No bin is both heavy and wide, which keeps capping nearly exact."""
+    if len(fitted) <= count or count == 1:
+        return np.arange(len(fitted)) % count
+    sample = np.sort(fitted[:: max(len(fitted) // 4096, 1)])
+    distinct = np.unique(sample)
+    if len(distinct) < count:
+        edges = (distinct[1:] + distinct[:-1]) / 2
+    else:
+        position = np.linspace(0, 1, len(sample)) + (sample - sample[0]) / np.ptp(sample)
+        edges = np.interp(np.linspace(0, 2, count + 1)[1:-1], position, sample)
+    return np.searchsorted(edges, fitted)

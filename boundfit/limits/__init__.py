@@ -1,0 +1,1 @@
+"""The inequalities, tipping points and E-values: pure functions of arrays."""

@@ -1,0 +1,149 @@
+"""The limit on unmeasured confounding, in the one form that the bounds take."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol, runtime_checkable
+
+from boundfit.core.arguments import as_list, is_number, real_number
+from boundfit.core.arrays import Array
+from boundfit.core.errors import InputError, listed
+
+MAX_GAMMA = 1e12
+_RULE = "bounds must be a number Γ ≥ 1, or a pair with 0 < Λ_L ≤ 1 ≤ Λ_H (Γ is then Λ_H / Λ_L)"
+
+
+@dataclass(frozen=True)
+class Assumption:
+    """Γ, and where it came from.
+
+    Attributes
+    ----------
+    gamma
+        None when no limit was given.
+    origin
+        "given", "elicited", "estimated" or "graph".
+    statements
+        Plain sentences that justify Γ, with their sources.
+    replicates
+        For an estimated Γ, its value in each bootstrap replicate. Their upper tail is what
+        widens the intervals.
+    exposure_limit
+        κ, the limit on the confounder's link to the treatment.
+    bias_sign
+        +1 if confounding can only raise S^a at the treatment's higher level and lower it at the
+        other; −1 for the reverse.
+    graph
+        The graph that gave Γ, as dagitty text.
+    """
+
+    gamma: float | None
+    origin: str = "given"
+    statements: tuple[str, ...] = ()
+    replicates: Array | None = field(default=None, compare=False, repr=False)
+    exposure_limit: float | None = None
+    bias_sign: int | None = None
+    graph: str | None = None
+
+
+@dataclass(frozen=True)
+class Analysed:
+    """The outcome as analysed. Γ belongs to this, and to no other event or threshold.
+
+    Γ compares people with the same `treatment`, at its `levels`, and `covariates`. These are empty
+    if they are not known, and have no part in whether two outcomes are equal.
+    """
+
+    column: Any
+    event: Any = None
+    threshold: float | None = None
+    horizon: float | None = None
+    treatment: tuple[Any, ...] = field(default=(), compare=False)
+    levels: tuple[Any, ...] = field(default=(), compare=False)
+    covariates: tuple[Any, ...] = field(default=(), compare=False)
+
+    def refuse_other_columns(self, treatment: Collection[str], covariates: Collection[str]) -> None:
+        """Refuse a Γ that was found among people who were alike in other columns."""
+        roles = {
+            "treatment": (treatment, self.treatment),
+            "covariates": (covariates, self.covariates),
+        }
+        for role, (theirs, ours) in roles.items() if self.treatment else ():
+            if set(theirs) != set(map(str, ours)):
+                raise InputError(
+                    f"This Γ was found with the {role} {listed(theirs) or '(none)'}, but the "
+                    f"analysis has {listed(ours) or '(none)'}. Γ compares people with the same "
+                    "treatment and covariates, by= included, and can be larger with others. Find "
+                    "it again with the analysis's columns, under the same names."
+                )
+
+
+@runtime_checkable
+class SourceOfGamma(Protocol):
+    """Elicited or estimated bounds, which `bounds=` accepts."""
+
+    def assumption(self, outcome: Analysed | None, n_boot: int, seed: int) -> Assumption:
+        """Refuse an outcome that Γ does not belong to; draw `n_boot` replicates if it has any."""
+
+
+def read_assumption(
+    bounds: Any, outcome: Analysed | None = None, n_boot: int = 0, seed: int = 0
+) -> Assumption:
+    """Read the `bounds=` argument."""
+    if bounds is None:
+        return Assumption(None)
+    if isinstance(getattr(bounds, "assumption", None), Assumption):
+        raise InputError(
+            "bounds= takes Γ, not the result of an analysis. Pass the bounds=, graph= or "
+            "confounder= that gave that result; or its .gamma, to take that number as known."
+        )
+    if isinstance(bounds, SourceOfGamma):
+        return bounds.assumption(outcome, n_boot, seed)
+    # A graph's `confounding_strength`, if its nodes are named as the columns are.
+    treatment = getattr(bounds, "treatment", ()) if hasattr(bounds, "gamma") else ()
+    if outcome is not None and treatment and set(treatment) == set(map(str, outcome.treatment)):
+        outcome.refuse_other_columns(treatment, bounds.covariates)
+    return Assumption(read_gamma(getattr(bounds, "gamma", bounds)))
+
+
+def read_gamma(bounds: Any) -> float:
+    """Γ from a number or a pair (Λ_L, Λ_H)."""
+    values = as_list(bounds)
+    if len(values) not in (1, 2) or not all(map(is_number, values)):
+        raise InputError(f"{_RULE}, not {bounds!r}. For a doubling at most, write bounds=2.")
+    low, high = map(float, values if len(values) == 2 else (1, *values))
+    if not (0 < low <= 1 <= high and high / low <= MAX_GAMMA):
+        raise InputError(f"{_RULE}, not {bounds!r}. {_nearest_meaning(low, high, len(values))}")
+    return high / low
+
+
+def _nearest_meaning(low: float, high: float, count: int) -> str:
+    if math.isnan(low) or math.isnan(high):
+        return "Give the largest risk ratio that you think possible, such as bounds=2."
+    if count == 1 and 0 < high < 1:
+        return f"For a confounder that lowers the outcome, write bounds=({high:g}, 1)."
+    if min(low, high) <= 0 or max(low, high) / min(low, high, 1) > MAX_GAMMA:
+        finite = high if 1 < high < MAX_GAMMA else 2
+        return (
+            "A ratio of 0 or infinity sets no limit, and none is negative. For a confounder that "
+            f"only raises the outcome, write bounds=(1, {finite:g})."
+        )
+    nearest = f"bounds=({min(low, high, 1):g}, {max(low, high, 1):g})"
+    if low > high:
+        return f"Did you mean {nearest}?"
+    return f"The reference level has a ratio of 1 against itself. Did you mean {nearest}?"
+
+
+def read_exposure_limit(given: Any, target: str) -> float:
+    if target == "outside":
+        raise InputError(
+            "exposure_limit= does not carry over to a target frame: it limits how the confounder "
+            "differs between the study's arms, not between populations. Leave it out."
+        )
+    return real_number(given, "exposure_limit, a ratio,", 1)
+
+
+def with_exposure_limit(assumption: Assumption, given: Any, target: str) -> Assumption:
+    if given is None:
+        return assumption
+    return replace(assumption, exposure_limit=read_exposure_limit(given, target))

@@ -1,0 +1,1 @@
+"""Regressions, hazards and learners, fitted under any row weights."""

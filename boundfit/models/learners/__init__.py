@@ -1,0 +1,1 @@
+"""The built-in learners, and a user's own."""

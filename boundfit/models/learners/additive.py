@@ -1,0 +1,275 @@
+"""A penalised additive model that chooses its own penalties, by empirical Bayes.
+
+Each term's coefficients have a normal prior whose variance is estimated by MacKay's fixed point,
+and drawn towards that of the other terms of its kind. Jumps and interactions are found by score
+tests. Nothing is tuned by refitting, so a fit costs about twenty Newton steps.
+"""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.special import expit
+
+from boundfit.core.arrays import Array, group_sums
+from boundfit.core.families import Family
+from boundfit.models.learners.proposals import Proposals, scores, strongest
+from boundfit.models.learners.sample import Sample
+from boundfit.models.learners.terms import LINE, MOST_DUMMIES, AdditiveTerms, Codes, Lines, products
+
+_MOST_LINES = 500
+_MOST_CURVES = 20
+_SEARCH_ROUNDS = 4
+_CHUNK_ROWS = 16_384
+_MANY_ROWS = 10_000
+_FAR = 30.0
+
+
+@dataclass(frozen=True)
+class Additive:
+    """A fitted model, which gives η for the values of `as_numbers`.
+
+    Attributes
+    ----------
+    intercepts
+        For each factor with many levels, by position, what each level adds.
+    root
+        For a logistic model, a square root of the coefficients' posterior covariance.
+    codes
+        The numeric covariates that are also taken as labels.
+    penalties
+        Of each coefficient and then each intercept, for data whose weights sum to 1.
+    """
+
+    terms: AdditiveTerms
+    coefficients: Array
+    intercepts: dict[int, Array] = field(default_factory=dict)
+    root: Array | None = None
+    codes: Codes = field(default_factory=Codes)
+    penalties: Array = field(default_factory=lambda: np.empty(0))
+
+    def __call__(self, values: Array) -> Array:
+        chunks = (values[at : at + _CHUNK_ROWS] for at in range(0, len(values), _CHUNK_ROWS))
+        return np.concatenate([self._eta(self.codes(chunk)) for chunk in chunks])
+
+    def design(self, values: Array, more: Array) -> Array:
+        """A column for each of `penalties`, and then `more`."""
+        values = self.codes(values)
+        dummies = [values[:, [at]] == np.arange(len(each)) for at, each in self.intercepts.items()]
+        return np.vstack([block.T for block in (self.terms(values), *dummies, more)]).T
+
+    def _eta(self, values: Array) -> Array:
+        design = self.terms(values)
+        eta = design @ self.coefficients
+        for index, effects in self.intercepts.items():
+            eta += effects[values[:, index].astype(int)]
+        if self.root is None:
+            return eta
+        # Averaging over the posterior calibrates the probability where the data are thin.
+        spread = design @ self.root
+        return eta / np.sqrt(1 + np.pi / 8 * np.einsum("ij,ij->i", spread, spread))
+
+
+def mean_of(eta: Array, family: Family) -> Array:
+    eta = np.clip(eta, -_FAR, _FAR)
+    return expit(eta) if family.name == "binomial" else np.exp(eta)
+
+
+def _screened(lines: Lines, values: Array, sample: Sample) -> Lines:
+    """Of very many lines, those that beat chance. More would pass selected noise off as signal."""
+    count = len(lines.source)
+    if count <= _MOST_LINES:
+        return lines
+    residual = sample.weights * (sample.y - np.average(sample.y, weights=sample.weights))
+    strength = scores(lines(values), residual)
+    kept = np.clip(np.sum(strength > 2 * np.log(count) - 4), 1, _MOST_LINES)
+    return lines.only(np.sort(strongest(strength, kept)))
+
+
+def fit_linear(values: Array, levels: Array, sample: Sample, family: Family) -> Additive:
+    """Main effects, with just enough of a penalty to survive separation and collinearity."""
+    fit = _Fit(values, levels, sample, family, AdditiveTerms(Lines.of(values, levels)))
+    fit.penalties /= 8
+    fit.iterate(25, adapt=False)
+    return fit.model(calibrated=False)
+
+
+def fit_additive(values: Array, levels: Array, sample: Sample, family: Family) -> Additive:
+    fit, curved, strength = _fit_curves(values, levels, sample, family)
+    codes = Codes.found(values, levels, fit.residual, fit.dispersion * fit.curvature)
+    if codes.values:
+        fit, curved, strength = _fit_curves(codes(values), codes.levels(levels), sample, family)
+    source = fit.terms.lines.source
+    lines = fit.design[:, 1 : 1 + len(source)]
+    search = Proposals(lines, source, strength, curved, -1 if sample.for_weights else 1)
+    for _ in range(_SEARCH_ROUNDS):
+        found = search.propose(fit.terms.products, fit.residual, fit.contributions)
+        if not found:
+            break
+        fit.extend(replace(fit.terms, products=(*fit.terms.products, *found)))
+        fit.iterate(2)
+    fit.iterate(8)
+    if not sample.for_weights:
+        # Shrinking a confounder's effect is bias, while noise in the outcome model averages out.
+        fit.penalties /= 4
+        fit.iterate(3, adapt=False)
+    calibrated = family.name == "binomial" and not sample.for_residuals
+    return replace(fit.model(calibrated), codes=codes)
+
+
+def _fit_curves(
+    values: Array, levels: Array, sample: Sample, family: Family
+) -> tuple["_Fit", Array, Array]:
+    """The fit without products, which lines have curves, and how promising each line is."""
+    linear = AdditiveTerms(_screened(Lines.of(values, levels), values, sample))
+    fit = _Fit(values, levels, sample, family, linear)
+    lines = fit.design[:, 1:]
+    strength = scores(lines, fit.residual)
+    curved = linear.lines.bendable(levels)
+    if len(curved) > _MOST_CURVES:
+        fit.iterate(3)
+        bends = np.minimum(np.abs(lines[:, curved]), 3)
+        strength[curved] += scores(bends - bends.mean(axis=0), fit.residual)
+        curved = np.sort(curved[strongest(strength[curved], _MOST_CURVES)])
+    degree = int(np.clip(len(values) ** 0.25 + 1.5, 4, 14))
+    fit.extend(AdditiveTerms(linear.lines, tuple(curved), degree))
+    fit.iterate(4)
+    return fit, curved, strength
+
+
+class _Fit:
+    """Penalised Newton steps, with the penalties updated between them.
+
+    The objective is the log-likelihood over its dispersion, so that weights, overdispersion and
+    clusters all count as less information.
+    """
+
+    def __init__(
+        self, values: Array, levels: Array, sample: Sample, family: Family, terms: AdditiveTerms
+    ) -> None:
+        self.values, self.sample, self.family = values, sample, family
+        average = np.average(sample.y, weights=sample.weights, keepdims=True)
+        self.coefficients = family.link(average)
+        self._move_to(np.full(len(values), self.coefficients[0]))
+        self.first_residual = self.residual
+        # What one row tells about η, which sets the scale of the first penalties.
+        self.unit = float(self.curvature.mean())
+        self.penalties = np.empty(0)
+        self.kept: tuple[Array, Array] = np.empty((0, 0)), self.eta
+        many = np.flatnonzero(levels > MOST_DUMMIES)
+        self.codes = {int(index): values[:, index].astype(int) for index in many}
+        self.intercepts = {index: np.zeros(levels[index]) for index in self.codes}
+        self.factor_penalties = dict.fromkeys(self.codes, 4 * self.unit)
+        self.extend(terms)
+
+    def extend(self, terms: AdditiveTerms) -> None:
+        """Take terms whose columns begin with the present ones."""
+        if terms.products:
+            lines = self.design[:, 1 : 1 + len(terms.lines.source)]
+            new = products(terms.products[len(self.terms.products) :], lines)
+            self.design: Array = np.vstack([self.design.T, new.T]).T
+        else:
+            self.design = terms(self.values)
+        self.terms: AdditiveTerms = terms
+        self.term, self.kind = terms.groups()
+        added = self.design.shape[1] - len(self.coefficients)
+        self.coefficients = np.append(self.coefficients, np.zeros(added))
+        self.design_effect = np.ones(len(self.kind))
+        if self.sample.cluster is not None:
+            columns = self.design[:, 1:]
+            together = (group_sums(self.sample.cluster, columns, self.first_residual) ** 2).sum(0)
+            apart = self.first_residual**2 @ columns**2 + 1e-300
+            self.design_effect = np.maximum(self._by_term(together) / self._by_term(apart), 1)
+        start = self.unit * self.design_effect * np.where(self.kind == LINE, 4, 40)
+        self.penalties = np.append(self.penalties, start[len(self.penalties) :])
+
+    def iterate(self, most: int, adapt: bool = True) -> None:
+        for _ in range(most):
+            penalty = np.append(0, self.penalties[self.term])
+            hessian = self._information()
+            hessian = hessian + np.diag(penalty + 1e-10 * np.trace(hessian) / len(hessian))
+            self.inverse = np.linalg.inv(hessian)
+            score = self.residual @ self.design - penalty * self.coefficients
+            step = self.inverse @ score
+            self._step(step, penalty)
+            gain = score @ step / self.dispersion + self._update_intercepts()
+            if adapt:
+                self._update_penalties(1 - (penalty * np.diag(self.inverse))[1:])
+            if gain < (0.1 if adapt else 1e-6):
+                return
+
+    def contributions(self, columns: Array) -> Array:
+        """Each independent unit's score for the columns, beyond what the present terms absorb."""
+        absorbed = self.inverse @ (self.design.T @ (columns * self.curvature[:, None]))
+        parts = (columns - (absorbed.T @ self.design.T).T) * self.residual[:, None]
+        return parts if self.sample.cluster is None else group_sums(self.sample.cluster, parts)
+
+    def model(self, calibrated: bool) -> Additive:
+        root = None
+        if calibrated:
+            root = np.linalg.cholesky((self.inverse + self.inverse.T) * (self.dispersion / 2))
+        shrinkage = [np.full(len(e), self.factor_penalties[i]) for i, e in self.intercepts.items()]
+        penalties = np.concatenate([[0], self.penalties[self.term], *shrinkage]) / len(self.eta)
+        return Additive(self.terms, self.coefficients, self.intercepts, root, penalties=penalties)
+
+    def _information(self) -> Array:
+        """XᵀWX. With many rows it is most of the cost, so it is kept while η hardly moves."""
+        information, eta = self.kept
+        stale = len(information) != self.design.shape[1] or np.std(self.eta - eta) > 0.15
+        if stale or len(self.eta) < _MANY_ROWS:
+            rooted = self.design * np.sqrt(self.curvature)[:, None]
+            self.kept = rooted.T @ rooted, self.eta
+        return self.kept[0]
+
+    def _move_to(self, eta: Array) -> None:
+        y, weights = self.sample.y, self.sample.weights
+        self.eta, mean = eta, mean_of(eta, self.family)
+        self.residual, self.curvature = weights * (y - mean), weights * self.family.slope(mean)
+        information = self.curvature.sum()
+        self.dispersion = self.residual @ self.residual / information + 1e-12
+        if self.family.name == "binomial" and not (y % 1).any():
+            self.dispersion = weights @ self.curvature / information
+
+    def _step(self, step: Array, penalty: Array) -> None:
+        change = self.design @ step
+
+        def objective(size: float) -> float:
+            eta = np.minimum(self.eta + size * change, 100)
+            loss = self.sample.weights @ self.family.loss(eta, self.sample.y)
+            return loss + penalty @ (self.coefficients + size * step) ** 2 / 2
+
+        size = 1.0
+        # Newton's step cannot overshoot far while it hardly changes the curvature.
+        if np.abs(change).max() > 0.7:
+            present = objective(0)
+            size = next((s for s in 0.5 ** np.arange(30) if objective(s) <= present), 0)
+        self.coefficients = self.coefficients + size * step
+        self._move_to(self.eta + size * change)
+
+    def _by_term(self, values: Array) -> Array:
+        return np.bincount(self.term, values, len(self.kind))
+
+    def _update_penalties(self, freedom: Array) -> None:
+        freedom = self._by_term(np.maximum(freedom, 1e-9))
+        size = self._by_term(self.coefficients[1:] ** 2) + 1e-300
+        noise = self.dispersion * self.design_effect
+        # Weighting by precision keeps one strong term from loosening all the others.
+        precision = self.penalties / noise
+        totals = [np.bincount(self.kind, precision * part)[self.kind] for part in (size, freedom)]
+        variance = (size + totals[0] / totals[1]) / (freedom + 1)
+        most = 10 * self.unit * len(self.eta) * self.design_effect
+        self.penalties = np.clip(noise / variance, 1e-6 * self.unit, most)
+
+    def _update_intercepts(self) -> float:
+        gain = 0.0
+        for index, codes in self.codes.items():
+            effects, penalty = self.intercepts[index], self.factor_penalties[index]
+            information = np.bincount(codes, self.curvature, len(effects))
+            score = np.bincount(codes, self.residual, len(effects)) - penalty * effects
+            step = np.clip(score / (information + penalty), -1, 1)
+            effects += step
+            self._move_to(self.eta + step[codes])
+            freedom = (information / (information + penalty)).sum()
+            penalty = self.dispersion * freedom / (effects @ effects + 1e-12)
+            self.factor_penalties[index] = max(penalty, 1e-3 * self.unit)
+            gain += score @ step / self.dispersion
+        return gain

@@ -1,0 +1,115 @@
+"""Look for the jumps and interactions that an additive model lacks, by score tests.
+
+Every candidate is scored at once by a matrix product. The best few are scored again beyond what
+the model could already absorb, and are then taken one at a time while they beat chance.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from boundfit.core.arrays import Array
+from boundfit.models.learners.terms import LineShape, Product, products
+
+# Products are sought among this many of the strongest lines.
+_MOST_PARTNERS = 60
+_SHORTLIST = 30
+_MOST_TAKEN = 12
+
+
+def scores(columns: Array, residual: Array) -> Array:
+    """Each column's squared score statistic."""
+    return (residual @ columns) ** 2 / np.maximum(residual**2 @ columns**2, 1e-300)
+
+
+def strongest(values: Array, count: int) -> Array:
+    return np.argsort(-values, kind="stable")[:count]
+
+
+class Proposals:
+    """`source` is each line's covariate; `curved` are the lines that can bend or jump.
+
+    A candidate's χ² may fall short of the largest that chance gives by `allowance`.
+    """
+
+    def __init__(
+        self, lines: Array, source: Array, strength: Array, curved: Array, allowance: float
+    ) -> None:
+        self.lines, self.source, self.allowance = lines, source, allowance
+        self.orders = {int(line): np.argsort(lines[:, line]) for line in curved}
+        self.shapes = [LineShape(int(line)) for line in strongest(strength, _MOST_PARTNERS)]
+        self.plain = len(self.shapes)
+        for line, order in self.orders.items():
+            self.shapes.append(self._standardised(LineShape(line, "bend")))
+            quartiles = lines[order[len(order) * np.arange(1, 4) // 4], line]
+            cuts = np.unique(quartiles[quartiles < lines[order[-1], line]])
+            self.shapes += [self._standardised(LineShape(line, "step", cut)) for cut in cuts]
+        self.columns = products([(shape,) for shape in self.shapes], lines).astype(np.float32)
+
+    def propose(
+        self, taken: Sequence[Product], residual: Array, contributions: Callable[[Array], Array]
+    ) -> list[Product]:
+        if not self.shapes or not residual.any():
+            return []
+        residual = residual / np.abs(residual).max()
+        candidates = self._extensions(taken, residual) | self._jumps(taken, residual)
+        if not (chosen := [product for product in candidates if product not in taken]):
+            return []
+        parts = contributions(products(chosen, self.lines))
+        score, covariance = parts.sum(axis=0), parts.T @ parts
+        hurdles = np.array([candidates[product] for product in chosen])
+        least, found = 1e-3 * np.diag(covariance) + 1e-18, []
+        for _ in range(min(_MOST_TAKEN, len(chosen))):
+            excess = score**2 / np.maximum(np.diag(covariance), least) - hurdles
+            best = int(excess.argmax())
+            if excess[best] <= 0:
+                break
+            found.append(chosen[best])
+            slope = covariance[best] / max(covariance[best, best], least[best])
+            score, hurdles[best] = score - slope * score[best], np.inf
+            covariance = covariance - np.outer(slope, covariance[best])
+        return found
+
+    def _standardised(self, shape: LineShape) -> LineShape:
+        values = shape(self.lines)
+        return shape._replace(centre=values.mean(), scale=max(values.std(), 0.25))
+
+    def _extensions(self, taken: Sequence[Product], residual: Array) -> dict[Product, float]:
+        """The best products of a shape with another, or with a term taken, and their hurdles."""
+        stems = [product for product in taken if len(product) < 3]
+        left = np.hstack([self.columns, products(stems, self.lines).astype(np.float32)])
+        left *= residual.astype(np.float32)[:, None]
+        statistics = (left.T @ self.columns) ** 2 / ((left**2).T @ self.columns**2 + 1e-20)
+        stems = [*((shape,) for shape in self.shapes), *stems]
+        source = self.source[[shape.line for shape in self.shapes]]
+        allowed = np.array([source != self.source[stem[0].line] for stem in stems])
+        allowed &= np.array([source != self.source[stem[-1].line] for stem in stems])
+        allowed[: len(source)] &= np.triu(allowed[: len(source)])
+        # Products of two lines are few and common, so they face a hurdle of their own.
+        hurdles = np.full(allowed.shape, self._hurdle(allowed.sum() / 2))
+        plain = slice(self.plain)
+        hurdles[plain, plain] = self._hurdle(allowed[plain, plain].sum())
+        excess = np.where(allowed, statistics - hurdles, -np.inf).ravel()
+        best = strongest(excess, _SHORTLIST)
+        pairs = zip(*np.unravel_index(best[excess[best] > -4], allowed.shape), strict=True)
+        return {tuple(sorted([*stems[i], self.shapes[j]])): hurdles[i, j] for i, j in pairs}
+
+    def _jumps(self, taken: Sequence[Product], residual: Array) -> dict[Product, float]:
+        """The best step in each curve, and the best place to move each step in a product to."""
+        found: dict[Product, float] = {}
+        places: list[tuple[int, Product]] = [(line, ()) for line in self.orders]
+        for product in taken:
+            steps = [shape for shape in product if shape.form == "step" and len(product) > 1]
+            places += [(step.line, tuple(s for s in product if s != step)) for step in steps]
+        for line, others in dict.fromkeys(places):
+            order = self.orders[line]
+            values = self.lines[order, line]
+            terms = (residual * products([others], self.lines)[:, 0])[order]
+            # Smooth terms leave a running sum of residuals that peaks at a jump.
+            running = np.abs(np.cumsum(terms - terms.mean()))[:-1] * (np.diff(values) > 0)
+            step = self._standardised(LineShape(line, "step", values[running.argmax()]))
+            found[tuple(sorted([*others, step]))] = self._hurdle(30 * len(places))
+        return found
+
+    def _hurdle(self, candidates: float) -> float:
+        return max(2 * np.log(candidates + 1) - self.allowance, 1.0)

@@ -1,0 +1,1 @@
+"""A study's regression of the outcome."""

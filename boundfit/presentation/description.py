@@ -1,0 +1,66 @@
+"""What an analysis asked and how it was answered, in plain values that hold no row of data."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Description:
+    """The question, the data and the model behind a table of bounds.
+
+    Attributes
+    ----------
+    treatment
+        The names of the treatment's columns.
+    levels, reference
+        The levels as the table shows them, and the position of the reference among them.
+    outcome, kind, event, threshold, horizon
+        The outcome's column; "binary", "count" or "continuous"; and what its event is.
+    target, by, groups
+        "all", "treated", "untreated", "overlap" or "outside"; the subgroups' columns; and their
+        values.
+    n, people, n_given, missing
+        The rows used, the people that they stand for, the rows given, and how many values each
+        column lacked.
+    design
+        The column behind each of weights, frequency, cluster, strata, offset and time.
+    doubts
+        How a stated model failed its check. With any, no confident conclusion is drawn.
+    sizes
+        For each subgroup, the people with a known outcome at each level; empty for a dose.
+    """
+
+    treatment: tuple[str, ...]
+    levels: tuple[Any, ...]
+    reference: int
+    outcome: str
+    kind: str
+    outcome_range: tuple[float, float]
+    model: str
+    continuous: bool = False
+    covariates: tuple[str, ...] = ()
+    event: Any = None
+    threshold: float | None = None
+    horizon: float | None = None
+    target: str = "all"
+    by: tuple[Any, ...] = ()
+    groups: tuple[tuple[Any, ...], ...] = ((),)
+    n: int | None = None
+    people: int | None = None
+    n_given: int | None = None
+    missing: dict[str, int] = field(default_factory=dict)
+    design: dict[str, str] = field(default_factory=dict)
+    clusters: int | None = None
+    imputations: int = 1
+    n_boot: int = 0
+    conf_level: float = 0.95
+    seed: int | None = None
+    notes: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
+    sizes: tuple[tuple[int, ...], ...] = ()
+
+
+NO_EFFECT = {"difference": 0.0, "ratio": 1.0}
+KEYS = ["method", "term", "level", "reference"]
+NUMBERS = ["estimate", "lower", "upper", "conf_low", "conf_high"]
+RESERVED_COLUMNS = frozenset([*KEYS, *NUMBERS, "gamma", "gamma_conf", "null", "exposure_limit"])

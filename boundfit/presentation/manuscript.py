@@ -1,0 +1,200 @@
+"""The paragraphs for a paper's methods and results."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from boundfit.core.pages import Summary
+from boundfit.presentation import phrases
+from boundfit.presentation.description import Description
+from boundfit.presentation.summary import records, verdicts
+from boundfit.presentation.views import BoundsView
+
+# With more contrasts than this, the paragraph counts them and leaves each to the table.
+_MOST_SPELT_OUT = 4
+_ORIGINS = {
+    "elicited": ", a limit taken from expert opinion or published studies",
+    "estimated": ", a limit estimated from data in which they were measured",
+    "graph": ", a limit derived from bounds on the edges of a causal graph",
+}
+_DESIGN = {
+    "weights": "Rows were weighted by the sampling weights {}.",
+    "frequency": "Each row stood for the number of people in {}.",
+    "offset": "The model had the offset {}.",
+    "time": "Follow-up time was {}, and censoring was allowed for by weighting.",
+}
+
+
+def methods_paragraph(result: BoundsView, version: str) -> str:
+    sentences = [*_estimation(result), *_assumption(result), *_inference(result)]
+    return " ".join([*sentences, f"The analysis used boundfit {version}."])
+
+
+def _estimation(result: BoundsView) -> Iterator[str]:
+    about = result.description
+    adjusted = "without adjustment for covariates"
+    if about.covariates:
+        adjusted = f"standardised over {phrases.enumerated(about.covariates)}"
+    within = f", within subgroups of {phrases.enumerated([*map(str, about.by)])}" * bool(about.by)
+    yield (
+        f"We estimated {phrases.outcome_phrase(about)}{phrases.target_phrase(about)} under each "
+        f"level of {phrases.enumerated(about.treatment)}, {adjusted}{within} "
+        f"(model: {about.model})."
+    )
+    if about.n and about.n_given and about.n < about.n_given:
+        reason = "missing values" if about.missing else "no weight"
+        yield f"Of {about.n_given:,} rows, {about.n_given - about.n:,} were left out for {reason}."
+    yield from (text.format(about.design[r]) for r, text in _DESIGN.items() if r in about.design)
+    if about.imputations > 1:
+        yield f"Results were pooled over {about.imputations} imputed data sets by Rubin's rules."
+
+
+def _assumption(result: BoundsView) -> Iterator[str]:
+    assumption, measure = result.assumption, phrases.measure(result.description)
+    among = "among people with the same treatment and covariates"
+    if assumption.gamma is None:
+        yield (
+            "We then found the tipping point: the smallest factor, Γ, by which unmeasured "
+            f"confounders would have to change the {measure}, {among}, for bounds on the effect "
+            "to reach a ratio of 1."
+        )
+    else:
+        yield (
+            f"We assumed that, {among}, unmeasured confounders change the {measure} by at most "
+            f"{phrases.factor(assumption.gamma)}-fold (Γ){_ORIGINS.get(assumption.origin, '')}."
+        )
+    if assumption.exposure_limit is None:
+        narrower = "the sharp bounds, the narrowest that Γ allows"
+        yield "The strength of their association with the treatment was not limited."
+    else:
+        narrower = (
+            "narrower bounds that also use κ, through Ding and VanderWeele's bounding factor "
+            "within each level of the covariates"
+        )
+        yield (
+            "We assumed that no level of them is more than "
+            f"{phrases.factor(assumption.exposure_limit)} times as common in one arm as in "
+            "another (κ)."
+        )
+    yield f"We computed VanderWeele and Tan's bounds (their Corollary 1), and {narrower}."
+    if "signed" in result.methods:
+        yield "Signed bounds add the direction of the bias, which the graph's edges imply."
+    if (result.tidy()["method"] == "two_phase").any():
+        yield "A two-phase estimate adjusts for the confounders in the rows that have them."
+
+
+def _inference(result: BoundsView) -> Iterator[str]:
+    about = result.description
+    if not about.n_boot:
+        yield "Sampling error was not assessed."
+        return
+    design = ""
+    if "cluster" in about.design:
+        design += f" of the {about.clusters:,} clusters of {about.design['cluster']}"
+    if "strata" in about.design:
+        design += f" within strata of {about.design['strata']}"
+    yield (
+        f"The {phrases.percent(about.conf_level)} confidence intervals (CI) cover the effect "
+        f"itself, by Imbens and Manski's method, and come from {about.n_boot:,} replicates of a "
+        f"weighted bootstrap{design}."
+    )
+    if result.assumption.origin == "estimated":
+        yield "They include the uncertainty in Γ."
+
+
+def results_paragraph(result: BoundsView, tipping: pd.DataFrame | None) -> str:
+    about, tidy = result.description, result.tidy()
+    sentences = [f"The analysis included {about.people:,} people."] if about.people else []
+    if phrases.WITHHELD in about.notes:
+        sentences.append(phrases.WITHHELD)
+    if about.doubts:
+        sentences += ["The model failed a check.", *map(_sentence, about.doubts)]
+        sentences.append("The figures rest on that model, so we draw no conclusion from them.")
+    count = phrases.contrast_count(about)
+    if count > _MOST_SPELT_OUT:
+        sentences.append(f"The table gives each of the {count:,} comparisons.")
+        if result.gamma is not None and not about.doubts:
+            sentences += verdicts(result, tidy, few=False)
+        return " ".join(sentences)
+    method = phrases.narrowest(tidy["method"])
+    for index in range(count):
+        sentences += _contrast(result, tidy, method, index)
+        if tipping is not None:
+            point = records(tipping, "ratio", phrases.narrowest(result.methods))[index]
+            clause = phrases.tipping_clause(about, result.assumption, point)
+            sentences.append(f"{clause[0].upper()}{clause[1:]}.")
+    return " ".join(sentences)
+
+
+def _sentence(text: str) -> str:
+    return f"{text.rstrip('.')}."
+
+
+def _contrast(result: BoundsView, tidy: pd.DataFrame, method: str, index: int) -> Iterator[str]:
+    about, measure = result.description, phrases.measure(result.description)
+
+    def both(method: str) -> tuple[str, str]:
+        ratio, difference = (records(tidy, term, method)[index] for term in ("ratio", "difference"))
+        return _figures(result, ratio), _figures(result, difference)
+
+    row = records(tidy, "ratio", method)[index]
+    group = phrases.group_phrase(about, tuple(row[name] for name in about.by))
+    reference = phrases.setting_phrase(about, row["reference"])
+    ratio, difference = both("unconfounded")
+    yield (
+        f"Comparing {phrases.setting_phrase(about, row['level'])} with {reference}"
+        f"{f' where {group}' if group else ''}, and assuming no unmeasured confounding, the "
+        f"{measure} ratio was {ratio} and the {measure} difference {difference}."
+    )
+    if result.gamma is None:
+        return
+    ratio, difference = both(method)
+    yield (
+        f"At {phrases.limits_phrase(result.assumption)}, the "
+        f"{phrases.bounds_name(method, result.assumption)} were {ratio} for the ratio and "
+        f"{difference} for the difference; Corollary 1 gave {both('corollary1')[0]} for the ratio."
+    )
+    if (tidy["method"] == "two_phase").any():
+        yield f"The two-phase estimate of the ratio was {both('two_phase')[0]}."
+    if not about.doubts:
+        yield _meaning(result, row)
+
+
+def _figures(result: BoundsView, row: Any) -> str:
+    level = phrases.percent(result.description.conf_level)
+    return phrases.figures(row).replace("(", f"({level} CI ")
+
+
+def _meaning(result: BoundsView, row: Any) -> str:
+    measure = phrases.measure(result.description)
+    if row["lower"] <= 1 <= row["upper"]:
+        return f"The bounds allow both a lower and a higher {measure}."
+    text = f"The bounds imply a {'higher' if row['lower'] > 1 else 'lower'} {measure}"
+    if not result.description.n_boot:
+        return f"{text}, before sampling error."
+    if row["conf_low"] <= 1 <= row["conf_high"]:
+        return f"{text}, but their interval includes a ratio of 1."
+    return f"{text}, even allowing for sampling error."
+
+
+def methods_from(summary: Summary, version: str) -> str:
+    facts = [f"{label}: {text}" for label, text in summary.facts if label not in ("Note", "Check")]
+    opening = f"We estimated the {phrases.uncapitalised(summary.title)}"
+    sentences = [opening, *facts, *summary.closing, f"The analysis used boundfit {version}"]
+    return " ".join(map(_sentence, sentences))
+
+
+def results_from(summary: Summary, about: Description) -> str:
+    """Each row of the tables, with its interval in brackets."""
+    level, sentences = phrases.percent(about.conf_level), []
+    for header, *rows in summary.tables:
+        found = []
+        for label, *cells in rows:
+            values = dict(zip(header[1:], cells, strict=True))
+            text = values["estimate"] or f"{values.get('lower')} to {values.get('upper')}"
+            if low := values.get(f"{level} low"):
+                text += f" ({level} CI {low} to {values[f'{level} high']})"
+            found.append(f"{label} {text}")
+        sentences.append(f"{header[0]}: {'; '.join(found)}.")
+    return " ".join([*sentences, *about.doubts, *[phrases.NO_CONCLUSION] * bool(about.doubts)])

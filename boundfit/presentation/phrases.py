@@ -1,0 +1,233 @@
+"""A result's question, data and assumption in words, for summaries, plots and reports."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from boundfit.core.text import number
+from boundfit.limits.assumption import Assumption
+from boundfit.limits.methods import Method
+from boundfit.presentation.description import Description
+
+POINT_METHODS = tuple(method for method in Method if method.is_point)
+NO_CONCLUSION = (
+    "The fit failed its check, so these figures support no conclusion: the bounds allow for what "
+    "was not measured, and not for a model that misses what was."
+)
+_TARGETS = {
+    "all": "",
+    "treated": " among the treated",
+    "untreated": " among the untreated",
+    "overlap": " among people who could have had either treatment",
+    "outside": " in the target frame",
+}
+
+
+def factor(value: float) -> str:
+    """A Γ or κ without trailing zeros, and with enough digits to tell it from 1."""
+    text = number(value, 5 if 1 < value < 1.005 else 3)
+    return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
+
+
+def measure(about: Description) -> str:
+    return "risk" if about.kind == "binary" else "mean"
+
+
+def term_name(about: Description, term: str) -> str:
+    """ "Risk ratio", "Mean difference" and the like."""
+    return measure(about).capitalize() + ("" if term == "mean" else f" {term}")
+
+
+def event_phrase(name: str, event: Any, threshold: float | None, horizon: float | None) -> str:
+    if threshold is not None:
+        name = f"{name} > {threshold:g}"
+    elif event is not None:
+        name = f"{name} = {event}"
+    return name if horizon is None else f"{name} by time {horizon:g}"
+
+
+def outcome_name(about: Description) -> str:
+    """The outcome with its event, threshold and horizon."""
+    return event_phrase(about.outcome, about.event, about.threshold, about.horizon)
+
+
+def outcome_phrase(about: Description) -> str:
+    return f"the {measure(about)} of {outcome_name(about)}"
+
+
+def target_phrase(about: Description) -> str:
+    """Whom the effect is for, with a leading space; empty for everybody."""
+    return _TARGETS[about.target]
+
+
+def value_text(value: Any) -> str:
+    """A level as it was typed, though a table's column may have made 20.0 of 20."""
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value:.0f}" if value.is_integer() else f"{value:.7g}"
+
+
+def level_phrase(about: Description, level: Any) -> str:
+    return f"({level})" if len(about.treatment) > 1 else value_text(level)
+
+
+def setting_phrase(about: Description, level: Any) -> str:
+    """A level with its treatment's name, which a joint level holds already."""
+    text = level_phrase(about, level)
+    return text if len(about.treatment) > 1 else f"{about.treatment[0]} = {text}"
+
+
+def contrast_phrase(about: Description, level: Any) -> str:
+    return f"{level_phrase(about, level)} vs {level_phrase(about, about.levels[about.reference])}"
+
+
+def contrast_count(about: Description) -> int:
+    return len(about.groups) * (len(about.levels) - 1)
+
+
+def group_phrase(about: Description, group: tuple[Any, ...]) -> str:
+    pairs = zip(about.by, group, strict=True)
+    return ", ".join(f"{name} = {value_text(value)}" for name, value in pairs)
+
+
+def where(about: Description, row: Mapping[Any, Any]) -> str:
+    """A row's subgroup and its level or contrast, as far as there is more than one."""
+    parts = [group_phrase(about, tuple(row[name] for name in about.by))]
+    # A joint reference is long, and the question names it.
+    if row["term"] == "mean" or (len(about.treatment) > 1 and len(about.levels) > 2):
+        parts.append(setting_phrase(about, row["level"]))
+    elif len(about.levels) > 2:
+        parts.append(contrast_phrase(about, row["level"]))
+    return ", ".join(filter(None, parts))
+
+
+def question(about: Description) -> str:
+    others = [level for index, level in enumerate(about.levels) if index != about.reference]
+    contrast = contrast_phrase(about, others[0])
+    if len(others) > 1:
+        contrast = f"each level vs {level_phrase(about, about.levels[about.reference])}"
+    people = f", in {about.people:,} people" if about.people else ""
+    return (
+        f"Effect of {' and '.join(about.treatment)} ({contrast}) on {outcome_phrase(about)}"
+        f"{target_phrase(about)}{people}"
+    )
+
+
+def data_phrase(about: Description) -> str:
+    """Rows left out and the sampling design; empty if there is nothing to say."""
+    parts = []
+    if about.n != about.n_given:
+        lacking = ", ".join(f"{name} {count:,}" for name, count in about.missing.items())
+        reason = f"missing: {lacking}" if lacking else "the rest have no weight"
+        parts.append(f"{about.n:,} of {about.n_given:,} rows used ({reason})")
+    if about.imputations > 1:
+        parts.append(f"{about.imputations} imputed data sets, pooled")
+    wording = {
+        "weights": "sampling weights {}",
+        "frequency": "frequencies {}",
+        "cluster": f"{about.clusters or 0:,} clusters of {{}}",
+        "strata": "strata of {}",
+        "offset": "offset {}",
+        "time": "follow-up time {}",
+    }
+    parts += [
+        text.format(about.design[role]) for role, text in wording.items() if role in about.design
+    ]
+    return "; ".join(parts)
+
+
+def assumed(about: Description, assumption: Assumption) -> str:
+    if assumption.gamma is None:
+        text = "no limit on unmeasured confounding was given"
+    else:
+        text = (
+            f"unmeasured confounders change the {measure(about)} by at most "
+            f"{factor(assumption.gamma)}-fold (Γ)"
+        )
+    if assumption.exposure_limit is not None:
+        text += (
+            f"; no level of them is over {factor(assumption.exposure_limit)} times as common in "
+            "one arm as in another (κ)"
+        )
+    return text
+
+
+def gamma_meaning(about: Description) -> str:
+    return (
+        f"Γ is the largest factor by which unmeasured confounders change the {measure(about)} "
+        "among people with the same treatment and covariates."
+    )
+
+
+def method_name(method: str, assumption: Assumption) -> str:
+    """With κ the narrower bounds still hold, but are no longer the narrowest possible."""
+    with_kappa = method == "sharp" and assumption.exposure_limit is not None
+    return "with κ" if with_kappa else Method(method).label
+
+
+def bounds_name(method: str, assumption: Assumption) -> str:
+    name = method_name(method, assumption)
+    return f"bounds {name}" if name.startswith("with") else f"{name} bounds"
+
+
+def narrowest(methods: Iterable[str]) -> str:
+    offered = set(methods)
+    return next(m for m in ("signed", "sharp", "corollary1", "unconfounded") if m in offered)
+
+
+def limits_phrase(assumption: Assumption) -> str:
+    """ "Γ = 2", with κ if there is one."""
+    limits = {"Γ": assumption.gamma, "κ": assumption.exposure_limit}
+    return " and ".join(f"{name} = {factor(value)}" for name, value in limits.items() if value)
+
+
+def tipping_clause(about: Description, assumption: Assumption, point: Mapping[Any, Any]) -> str:
+    """Where the bound and then the interval reach a ratio of 1, for one row of tipping points."""
+    bound = "the " + bounds_name(point["method"], assumption).replace("bounds", "bound")
+    gamma, limit = point["gamma"], point["gamma_conf"]
+    text = f"{bound} reaches a ratio of 1 at Γ = {factor(gamma)}"
+    if math.isinf(gamma):
+        text = f"no Γ takes {bound} to a ratio of 1"
+    name = f"its {percent(about.conf_level)} limit"
+    if math.isnan(limit):
+        return text
+    if limit == 1:
+        return f"{text}; the interval includes 1 even with no confounding"
+    if math.isinf(limit):
+        return f"{text}, nor {name}"
+    if math.isinf(gamma):
+        return f"{text}, but {name} gets there at Γ = {factor(limit)}"
+    return f"{text}, and {name} at Γ = {factor(limit)}"
+
+
+def span(low: float, high: float) -> str:
+    """Empty if the ends are NaN, as they are without a bootstrap."""
+    return "" if math.isnan(low) else f"{number(low)} to {number(high)}"
+
+
+def figures(row: Mapping[Any, Any]) -> str:
+    """A row's estimate or bounds, then its interval in brackets."""
+    point = row["method"] in POINT_METHODS
+    text = number(row["estimate"]) if point else span(row["lower"], row["upper"])
+    interval = span(row["conf_low"], row["conf_high"])
+    return f"{text} ({interval})" if interval else text
+
+
+def enumerated(names: Sequence[str], most: int = 30) -> str:
+    """ "a, b and c", cut short after `most`."""
+    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def uncapitalised(text: str) -> str:
+    return text[:1].lower() + text[1:]
+
+
+def percent(conf_level: float) -> str:
+    return f"{100 * conf_level:g}%"
+
+
+WITHHELD = (
+    "Subgroups or treatment levels with fewer than five people in an arm are withheld, as their "
+    "results could give away a person's outcome."
+)

@@ -1,0 +1,62 @@
+"""The report's pictures, each as an image that lies inside the file."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+import pandas as pd
+
+from boundfit.core.errors import GraphError, NotEstimableError
+from boundfit.core.pages import PlotData
+from boundfit.graph import as_graph, drawing
+from boundfit.presentation import phrases
+from boundfit.presentation.fitted_tables import MOST_ROWS
+from boundfit.presentation.plot_kinds import KINDS, is_dose
+from boundfit.presentation.selection import MOST_SERIES
+from boundfit.presentation.views import BoundsView, offers
+from boundfit.render.drawing import draw, figure_size
+from boundfit.render.report import address
+
+
+@dataclass(frozen=True)
+class Picture:
+    kind: str
+    caption: str
+    address: str
+
+
+def picture_of(data: PlotData, image_format: str) -> Picture:
+    image = address(partial(draw, data), figure_size(data), image_format)
+    return Picture(data.kind, data.labels["caption"], image)
+
+
+def graph_picture(text: str, image_format: str) -> Picture | None:
+    """None for a graph that is too large to draw."""
+    try:
+        graph = as_graph(text)
+        size = (6.8, min(2.4 + 0.2 * len(graph.nodes), 8))
+        image = address(partial(drawing.plot_graph, graph), size, image_format)
+    except GraphError:
+        return None
+    return Picture("graph", "The causal graph, with the bounds on its edges.", image)
+
+
+def suitable_plots(result: BoundsView, benchmarks: pd.DataFrame | None) -> Iterator[PlotData]:
+    """Each picture that suits the result, and that has room for all of it."""
+    about, count = result.description, phrases.contrast_count(result.description)
+    if is_dose(result) and len(about.groups) <= MOST_SERIES:
+        yield KINDS["dose"](result)
+    if count <= MOST_ROWS:
+        yield KINDS["bounds"](result)
+    if not offers(result, "sensitivity"):
+        return
+    marks = False if benchmarks is None else benchmarks
+    if count <= MOST_SERIES:
+        yield KINDS["sensitivity"](result, benchmarks=marks)
+    if count == 1 and about.target != "outside" and "sharp" in result.methods:
+        yield KINDS["contour"](result, benchmarks=marks)
+    # A fit that could not be checked says so among its doubts.
+    with suppress(NotEstimableError):
+        if result.description.covariates and offers(result, "diagnostics"):
+            yield KINDS["overlap"](result)

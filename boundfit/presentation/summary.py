@@ -1,0 +1,183 @@
+"""The one-screen summary of bounds on an effect, as text and as HTML."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from boundfit.core.pages import Summary
+from boundfit.core.text import number
+from boundfit.limits.methods import Method
+from boundfit.presentation import phrases
+from boundfit.presentation.views import BoundsView
+
+# With more contrasts than this, each gets one line of the narrowest method.
+_FEW_CONTRASTS = 2
+_MOST_LINES = 40
+_LONGEST_MODEL = 400
+
+
+def summarise(result: BoundsView) -> Summary:
+    about, assumption, tidy = result.description, result.assumption, result.tidy()
+    model = about.model
+    if len(model) > _LONGEST_MODEL:
+        model = model[:_LONGEST_MODEL].rpartition(" + ")[0] + " + ..."
+    facts = [
+        ("Data", phrases.data_phrase(about)),
+        ("Model", model),
+        ("Assumed", phrases.assumed(about, assumption)),
+        ("Source", " ".join(assumption.statements)),
+        *(("Note", note) for note in about.notes),
+        *(("Check", doubt) for doubt in result.doubts),
+    ]
+    few = phrases.contrast_count(about) <= _FEW_CONTRASTS
+    tables = list(_full_tables(result, tidy) if few else _brief_tables(result, tidy))
+    if few:
+        notes = [legend(result, set(tidy["method"]))]
+    else:
+        notes = [f"{legend(result, {phrases.narrowest(tidy['method'])})} tidy() has every row."]
+    facts = [(label, text) for label, text in facts if text]
+    if result.gamma is None:
+        lead = [phrases.NO_CONCLUSION] if result.doubts else list(_tipping_sentences(result))
+        return Summary(phrases.question(about), facts, lead, tables, notes)
+    return Summary(phrases.question(about), facts, [], tables, [conclusion(result), *notes])
+
+
+def conclusion(result: BoundsView) -> str:
+    """What the bounds show, and what would overturn it."""
+    if result.doubts:
+        return phrases.NO_CONCLUSION
+    if result.gamma is None:
+        return " ".join(_tipping_sentences(result))
+    few = phrases.contrast_count(result.description) <= _FEW_CONTRASTS
+    tipping = _tipping_sentences(result) if few else ()
+    return " ".join([*verdicts(result, result.tidy(), few), *tipping])
+
+
+def _cells(result: BoundsView, label: str, values: list[str]) -> list[str]:
+    """A row of (limit, bound, estimate, bound, limit), without the columns that would be empty."""
+    shown = [bool(result.description.n_boot), result.gamma is not None]
+    wanted = [*shown, True, *shown[::-1]]
+    return [label, *(value for value, keep in zip(values, wanted, strict=True) if keep)]
+
+
+def _header(result: BoundsView, title: str) -> list[str]:
+    level = phrases.percent(result.description.conf_level)
+    return _cells(result, title, [f"{level} low", "lower", "estimate", "upper", f"{level} high"])
+
+
+def _line(result: BoundsView, label: str, row: Any, estimate: bool = False) -> list[str]:
+    point = row["method"] in phrases.POINT_METHODS
+    lower, upper = (math.nan, math.nan) if point else (row["lower"], row["upper"])
+    centre = row["estimate"] if point or estimate else math.nan
+    values = [row["conf_low"], lower, centre, upper, row["conf_high"]]
+    return _cells(result, label, [number(value) for value in values])
+
+
+def records(tidy: pd.DataFrame, term: str, method: str | None = None) -> list[Any]:
+    chosen = tidy[(tidy["term"] == term) & ((tidy["method"] == method) | (method is None))]
+    return chosen.to_dict("records")
+
+
+def _full_tables(result: BoundsView, tidy: pd.DataFrame) -> Iterator[list[list[str]]]:
+    for term in ("ratio", "difference"):
+        blocks: dict[str, list[list[str]]] = {}
+        for row in records(tidy, term):
+            label = phrases.method_name(row["method"], result.assumption)
+            blocks.setdefault(phrases.where(result.description, row), []).append(
+                _line(result, label, row)
+            )
+        for where, lines in blocks.items():
+            title = ", ".join(filter(None, [phrases.term_name(result.description, term), where]))
+            yield [_header(result, title), *lines]
+    yield from _brief_tables(result, tidy, ("mean",))
+
+
+def _brief_tables(
+    result: BoundsView,
+    tidy: pd.DataFrame,
+    terms: tuple[str, ...] = ("ratio", "difference", "mean"),
+) -> Iterator[list[list[str]]]:
+    method = phrases.narrowest(tidy["method"])
+    for term in terms:
+        rows = records(tidy, term, method)
+        if term != terms[0] and len(rows) > _MOST_LINES // 4:
+            return
+        name = phrases.method_name(method, result.assumption)
+        lines = [
+            _line(result, phrases.where(result.description, row), row, estimate=True)
+            for row in rows[:_MOST_LINES]
+        ]
+        if len(rows) > _MOST_LINES:
+            lines.append(_cells(result, f"and {len(rows) - _MOST_LINES:,} more", [""] * 5))
+        yield [_header(result, f"{phrases.term_name(result.description, term)} ({name})"), *lines]
+
+
+def verdicts(result: BoundsView, tidy: pd.DataFrame, few: bool) -> Iterator[str]:
+    about, method = result.description, phrases.narrowest(tidy["method"])
+    rows, measure = records(tidy, "ratio", method), phrases.measure(about)
+    if not few:
+        ends = ("conf_low", "conf_high") if about.n_boot else ("lower", "upper")
+        higher, lower = sum(r[ends[0]] > 1 for r in rows), sum(r[ends[1]] < 1 for r in rows)
+        counts = [
+            (higher, "show", f"a higher {measure}"),
+            (lower, "show", f"a lower {measure}"),
+            (len(rows) - higher - lower, "allow", f"both a lower and a higher {measure}"),
+        ]
+        found = [f"{n:,} {verb}{'s' * (n == 1)} {what}" for n, verb, what in counts if n]
+        tally = f"of the {len(rows):,} comparisons {phrases.enumerated(found)}"
+        if len(found) == 1:
+            tally = "all " + found[0].replace(" ", " comparisons ", 1)
+        error = "allowing for" if about.n_boot else "before"
+        yield f"Under this assumption, and {error} sampling error, {tally}."
+        return
+    for row in rows:
+        where = phrases.where(result.description, row)
+        opening = f"For {where}, under this assumption" if where else "Under this assumption"
+        if row["lower"] <= 1 <= row["upper"]:
+            yield f"{opening} the data allow both a lower and a higher {measure}."
+            continue
+        caveat = ", before sampling error"
+        if about.n_boot:
+            holds = not row["conf_low"] <= 1 <= row["conf_high"]
+            caveat = (
+                ", even allowing for sampling error"
+                if holds
+                else ", but the interval includes a ratio of 1"
+            )
+        setting = phrases.setting_phrase(about, row["level"])
+        direction = "raises" if row["lower"] > 1 else "lowers"
+        yield f"{opening} {setting} {direction} the {measure}{caveat}."
+
+
+def _tipping_sentences(result: BoundsView) -> Iterator[str]:
+    about = result.description
+    if phrases.contrast_count(about) > _MOST_LINES // 4:
+        yield "tipping_point() gives the Γ that would explain away each of these associations."
+        return
+    points = result.tipping_point(term="ratio")
+    method = phrases.narrowest(result.methods)
+    for row in records(points, "ratio", method):
+        where = phrases.where(result.description, row)
+        text = phrases.tipping_clause(about, result.assumption, row)
+        known = ", taking Γ as known" if result.assumption.origin == "estimated" else ""
+        yield f"Tipping point{f' for {where}' if where else ''}{known}: {text}."
+
+
+def legend(result: BoundsView, shown: set[str]) -> str:
+    """What the columns and the `shown` methods mean."""
+    about = result.description
+    meanings = {method.value: method.meaning for method in Method if method.meaning}
+    if result.assumption.exposure_limit is not None:
+        meanings["sharp"] = "'with κ' uses both limits"
+    text = phrases.gamma_meaning(about)
+    if result.gamma is not None:
+        explained = "; ".join(meaning for name, meaning in meanings.items() if name in shown)
+        text = f"The effect lies within the bounds: {explained}."
+    if about.n_boot:
+        text += (
+            f" The {phrases.percent(about.conf_level)} limits add sampling error "
+            f"({about.n_boot:,} bootstrap replicates, seed {about.seed})."
+        )
+    return text

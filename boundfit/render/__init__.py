@@ -1,0 +1,1 @@
+"""Text, matplotlib, HTML and Markdown, from a `Summary` or a `PlotData` alone."""

@@ -1,0 +1,281 @@
+"""A result's numbers and settings as a JSON document, and each older format's way up to this one.
+
+Files in every format must open in every later release. So fields are listed here by name, not read
+off the classes; a new field needs a default, and a change of meaning needs a new version.
+"""
+
+import itertools
+import json
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from boundfit.core.errors import InputError
+from boundfit.core.files import read_bytes
+from boundfit.core.pages import PlotData, Summary
+from boundfit.limits.assumption import Assumption
+from boundfit.presentation.description import NO_EFFECT, RESERVED_COLUMNS, Description
+from boundfit.results import stored_format as spelt
+from boundfit.results.stored_format import (
+    COUNT,
+    FACTOR,
+    FLAG,
+    LABEL,
+    LABELS,
+    NUMBER,
+    TEXT,
+    TEXTS,
+    WHOLE,
+    Codec,
+    optional,
+    read_field,
+    require,
+    such_that,
+)
+from boundfit.results.withholding import FEWEST_PEOPLE
+
+FORMAT, VERSION = "boundfit-result", 2
+MAX_BYTES = 50_000_000
+DESCRIPTION_FIELDS = {
+    "treatment": such_that(TEXTS, len, "a name"),
+    "levels": LABELS,
+    "reference": WHOLE,
+    "continuous": FLAG,
+    "outcome": TEXT,
+    "kind": spelt.one_of("binary", "count", "continuous"),
+    "outcome_range": spelt.sequence(NUMBER, 2),
+    "event": LABEL,
+    "threshold": optional(NUMBER),
+    "model": TEXT,
+    "covariates": TEXTS,
+    "target": spelt.one_of("all", "treated", "untreated", "overlap", "outside"),
+    "by": LABELS,
+    "groups": spelt.sequence(LABELS),
+    "n": optional(COUNT),
+    "people": optional(COUNT),
+    "n_given": optional(COUNT),
+    "missing": spelt.mapping(WHOLE),
+    "design": spelt.mapping(TEXT),
+    "clusters": optional(COUNT),
+    "imputations": COUNT,
+    "n_boot": COUNT,
+    "conf_level": such_that(NUMBER, lambda level: 0 < level < 1, "a level between 0 and 1"),
+    "seed": optional(WHOLE),
+    "notes": TEXTS,
+    "doubts": TEXTS,
+    "sizes": spelt.sequence(
+        spelt.sequence(such_that(COUNT, lambda size: size >= FEWEST_PEOPLE, "no small cell"))
+    ),
+}
+_DESCRIPTION = spelt.record(Description, DESCRIPTION_FIELDS, added=("doubts", "sizes"))
+_BOUNDING = ("corollary1", "sharp", "signed")
+_METHOD = spelt.one_of("unconfounded", *_BOUNDING, "two_phase")
+_VERSIONS = spelt.mapping(TEXT)
+# Each kind of limit, and the field of `Assumption` that holds its value.
+LIMITS = {"outcome_ratio": "gamma", "exposure_ratio": "exposure_limit"}
+SOURCE_FIELDS = {
+    "origin": TEXT,
+    "statements": TEXTS,
+    "bias_sign": spelt.one_of(None, -1, 0, 1),
+    "graph": optional(TEXT),
+}
+_SOURCE = spelt.record(dict, SOURCE_FIELDS)
+_TIMES = such_that(spelt.sequence(NUMBER), lambda times: len(times) < 2, "one time at most")
+_ROWS = spelt.sequence(TEXTS)
+_SUMMARY = spelt.record(
+    Summary,
+    {
+        "title": TEXT,
+        "facts": such_that(
+            spelt.sequence(spelt.sequence(TEXT, 2)), lambda f: "Assumed" in dict(f), "an assumption"
+        ),
+        "lead": TEXTS,
+        "tables": spelt.sequence(
+            such_that(
+                _ROWS,
+                lambda rows: len({*map(len, rows)}) == 1 and "estimate" in rows[0],
+                "a table of estimates",
+            )
+        ),
+        "closing": TEXTS,
+    },
+)
+_PLOT = spelt.record(
+    PlotData,
+    {
+        "kind": spelt.one_of("identified", "interference"),
+        "labels": spelt.mapping(TEXT),
+        "tables": spelt.mapping(spelt.FRAME),
+        "null": optional(NUMBER),
+        "log_axes": spelt.one_of(""),
+    },
+)
+
+
+@dataclass(frozen=True)
+class Document:
+    """`kind` "bounds" has `methods`. "effects" has its `summary` and `plot`, ready to show."""
+
+    kind: str
+    versions: dict[str, str]
+    description: Description
+    assumption: Assumption
+    table: pd.DataFrame
+    tipping_points: pd.DataFrame | None
+    methods: tuple[str, ...] = ()
+    summary: Summary | None = None
+    plot: PlotData | None = None
+
+
+def _parts(kind: str, about: Description) -> dict[str, Codec]:
+    if kind == "effects":
+        tables = {"table": spelt.FRAME, "tipping_points": optional(spelt.FRAME)}
+        return tables | {"summary": _SUMMARY, "plot": _PLOT}
+    tidy, tipping = _tables(about)
+    return {"methods": spelt.sequence(_METHOD), "table": tidy, "tipping_points": tipping}
+
+
+def write(document: Document) -> str:
+    about, assumption = document.description, document.assumption
+    limits = {kind: getattr(assumption, name) for kind, name in LIMITS.items()}
+    stored = {
+        "format": FORMAT,
+        "format_version": VERSION,
+        "kind": document.kind,
+        "versions": document.versions,
+        "description": _DESCRIPTION.write(about),
+        "times": _TIMES.write([] if about.horizon is None else [about.horizon]),
+        "limits": {kind: FACTOR.write(v) for kind, v in limits.items() if v is not None},
+        "source": _SOURCE.write(assumption),
+    }
+    for name, codec in _parts(document.kind, about).items():
+        stored[name] = codec.write(getattr(document, name))
+    return json.dumps(stored, allow_nan=False, indent=1) + "\n"
+
+
+def read(source: Any) -> Document:
+    stored = _parse(source)
+    if not (isinstance(stored, dict) and stored.get("format") == FORMAT):
+        raise InputError("This JSON is not a result that boundfit's to_json() wrote.")
+    try:
+        version = read_field(stored, "format_version", WHOLE)
+        require(version >= 1, "a format version", version)
+        if version <= VERSION:
+            return _read(_from_version_1(stored) if version == 1 else stored)
+    except (spelt.DamagedError, OverflowError, RecursionError) as error:
+        raise InputError(f"The stored result is damaged: {error}. Store the fit again.") from None
+    raise InputError(
+        f"This result has format version {version}, and this boundfit reads up to version "
+        f"{VERSION}. Upgrade boundfit."
+    )
+
+
+def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
+    """It held only bounds, with the horizon in its description and the limits in `assumption`."""
+    about, source = (
+        read_field(stored, name, spelt.OBJECT) for name in ("description", "assumption")
+    )
+    horizon = read_field(about, "horizon", spelt.AS_IT_IS)
+    limits = {kind: read_field(source, name, spelt.AS_IT_IS) for kind, name in LIMITS.items()}
+    return stored | {
+        "kind": "bounds",
+        "times": [] if horizon is None else [horizon],
+        "limits": {kind: value for kind, value in limits.items() if value is not None},
+        "source": source,
+    }
+
+
+def _read(stored: dict[str, Any]) -> Document:
+    kind = read_field(stored, "kind", spelt.one_of("bounds", "effects"))
+    (horizon,) = read_field(stored, "times", _TIMES) or (None,)
+    about = replace(read_field(stored, "description", _DESCRIPTION), horizon=horizon)
+    require(not RESERVED_COLUMNS.intersection(about.by), "other by columns", about.by)
+    limits = read_field(stored, "limits", spelt.mapping(FACTOR))
+    # A limit that was passed over would leave the bounds without their assumption.
+    require(limits.keys() <= LIMITS.keys(), f"limits among {list(LIMITS)}", limits)
+    values = {name: limits.get(kind) for kind, name in LIMITS.items()}
+    assumption = Assumption(**values, **read_field(stored, "source", _SOURCE))
+    parts = {name: read_field(stored, name, codec) for name, codec in _parts(kind, about).items()}
+    document = Document(kind, read_field(stored, "versions", _VERSIONS), about, assumption, **parts)
+    if kind == "bounds":
+        _require_coherent_bounds(document)
+    return document
+
+
+def _require_coherent_bounds(document: Document) -> None:
+    about, methods, tidy = document.description, document.methods, document.table
+    require(len(about.levels) > 1, "two or more levels", about.levels)
+    require(0 <= about.reference < len(about.levels), "a reference level", about.reference)
+    require(
+        {len(group) for group in about.groups} == {len(about.by)},
+        "a value of each by column in every group",
+        about.groups,
+    )
+    require((about.n is None) == (about.n_given is None), "both counts of rows", about.n)
+    require(methods and methods == _BOUNDING[: len(methods)], f"some of {_BOUNDING}", methods)
+    tabled = ["unconfounded", *(methods if document.assumption.gamma else ())]
+    tabled += ["two_phase"] * ("two_phase" in set(tidy["method"]))
+    _require_rows(tidy, about, tabled, ("mean", *NO_EFFECT))
+    _require_order(tidy, about)
+    if (tipping := document.tipping_points) is not None:
+        _require_rows(tipping, about, methods, NO_EFFECT)
+        least = tipping["gamma"].min()
+        require((tipping["gamma"] >= 1).all(), "tipping points of at least 1", least)
+
+
+def _parse(source: Any) -> Any:
+    text = source.lstrip("\ufeff \t\r\n") if isinstance(source, str) else ""
+    contents = text if text.startswith(("{", "[")) else read_bytes(source, MAX_BYTES + 1)
+    if len(contents) > MAX_BYTES:
+        raise InputError(f"This is over {MAX_BYTES // 10**6} MB, which no stored result is.")
+    try:
+        return json.loads(contents)
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"This is not the whole JSON text that to_json() wrote: {error}."
+        ) from None
+
+
+def _require_rows(
+    table: pd.DataFrame, about: Description, methods: Iterable[str], terms: Iterable[str]
+) -> None:
+    """The rows must be the very ones that the description implies, in their order."""
+    expected = (
+        (*group, method, term, level, about.levels[about.reference])
+        for group, method, term in itertools.product(about.groups, methods, terms)
+        for index, level in enumerate(about.levels)
+        if term == "mean" or index != about.reference
+    )
+    found = table.iloc[:, : len(about.by) + 4].itertuples(index=False, name=None)
+    for wanted, row in itertools.zip_longest(expected, found):
+        require(row == wanted, f"one row for each method and term, with {wanted} next", row)
+
+
+def _require_order(tidy: pd.DataFrame, about: Description) -> None:
+    """The conclusions are worded from these numbers, so they must make sense together."""
+    for row in tidy.iloc[:, len(about.by) :].itertuples():
+        numbers: list[Any] = [row.lower, row.estimate, row.upper]
+        if about.n_boot:
+            numbers = [row.conf_low, *numbers, row.conf_high]
+        ordered = all(
+            low <= high or math.isclose(low, high, abs_tol=1e-9)
+            for low, high in itertools.pairwise(numbers)
+        )
+        require(
+            ordered or math.isnan(row.estimate),
+            "an estimate within its bounds and their interval",
+            numbers,
+        )
+
+
+def _tables(about: Description) -> tuple[Codec, Codec]:
+    """The layouts of `tidy` and of `tipping_point`."""
+    term = spelt.one_of("mean", "difference", "ratio")
+    keys = dict.fromkeys(about.by, LABEL)
+    keys |= {"method": _METHOD, "term": term, "level": LABEL, "reference": LABEL}
+    tidy = dict.fromkeys(["estimate", "lower", "upper", "conf_low", "conf_high"], NUMBER)
+    tipping = dict.fromkeys(["null", "estimate", "gamma", "gamma_conf"], NUMBER)
+    return spelt.table(keys | tidy), optional(spelt.table(keys | tipping))

@@ -1,0 +1,1 @@
+"""Asking R for something, whether it called us or is embedded here."""
