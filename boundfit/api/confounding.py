@@ -9,9 +9,12 @@ import pandas as pd
 
 from boundfit.api.assembly import compare, describe, frames_of, read_studies, share_replicates
 from boundfit.api.from_graph import read_graph
+from boundfit.api.partly_observed import from_confounder
 from boundfit.core.arguments import flag, is_number, refuse_together
 from boundfit.core.errors import InputError
+from boundfit.core.parallel import WARNING_FILTERS
 from boundfit.data.study import Request
+from boundfit.estimators.doubly_robust.overlap import overlap_population
 from boundfit.estimators.standardisation.default_model import standardise_by_default
 from boundfit.estimators.standardisation.regression import standardise_regression
 from boundfit.inference.binning import Standardised
@@ -22,6 +25,7 @@ from boundfit.results.confounding import ConfoundingBounds
 Names = Hashable | Sequence[Hashable]
 
 
+@WARNING_FILTERS.held()
 def confounding_bounds(
     data: pd.DataFrame | Sequence[pd.DataFrame],
     *,
@@ -228,16 +232,12 @@ def confounding_bounds(
     reading = None if graph is None else read_graph(graph, frames_of(data)[0], request)
     studies = read_studies(data, request if reading is None else reading.request)
     if studies[0].population.target == "overlap":
-        from boundfit.estimators.doubly_robust.overlap import overlap_population
-
         studies = list(map(overlap_population, studies))
     inferences = share_replicates(inference, len(studies))
     inference = replace(inference, n_boot=sum(share.n_boot for share in inferences))
 
     two_phase: list[Standardised] = []
     if confounder is not None:
-        from boundfit.api.partly_observed import from_confounder
-
         assumption, two_phase = from_confounder(
             studies, family, confounder_range, inferences, stated
         )

@@ -1,6 +1,5 @@
 """`estimate_effect`: from a graph and a data frame to E(Y | do(a)), by the identified formula."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,11 +9,11 @@ import pandas as pd
 from boundfit.core.arguments import as_list, one_of, real_number
 from boundfit.core.arrays import Array
 from boundfit.core.errors import (
-    BoundfitWarning,
     InputError,
     NotEstimableError,
     did_you_mean,
     listed,
+    warn,
 )
 from boundfit.core.families import read_family
 from boundfit.data.codes import code_notes
@@ -347,11 +346,7 @@ def _check_spread(
                 f"the same {outcome!r}, or are one cluster. Use n_boot=0 for the estimate alone."
             )
     if isinstance(estimator, Tables) and estimator.thin_cell:
-        warnings.warn(
-            f"The interval may be too narrow: {estimator.thin_cell}. Merge rare levels.",
-            BoundfitWarning,
-            stacklevel=3,
-        )
+        warn(f"The interval may be too narrow: {estimator.thin_cell}. Merge rare levels.")
 
 
 def _with_intervals(

@@ -1,5 +1,9 @@
 """The one family of errors, and the one warning, that boundfit raises."""
 
+import inspect
+import itertools
+import traceback
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -40,3 +44,13 @@ def listed(items: Iterable[object], most: int = 6) -> str:
     shown = [repr(item) for item in items]
     rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + rest
+
+
+def warn(message: str) -> None:
+    """Warn at the user's own line, however deep the call has gone."""
+    modules = (
+        frame.f_globals.get("__name__", "")
+        for frame, _ in traceback.walk_stack(inspect.currentframe())
+    )
+    ours = itertools.takewhile(lambda name: name.startswith(("boundfit.", "contextlib")), modules)
+    warnings.warn(message, BoundfitWarning, stacklevel=1 + len(list(ours)))

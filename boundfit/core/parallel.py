@@ -7,8 +7,9 @@ in the same order and the numbers do not depend on the number of workers.
 import pickle
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
@@ -48,7 +49,7 @@ def run_tasks(
     sizes = sizes or [1] * len(tasks)
     job, results = _Job(function, shared), []
     with ExitStack() as stack:
-        stack.enter_context(_BLAS.single())
+        stack.enter_context(_BLAS.held())
         bar = stack.enter_context(_progress_bar(sum(sizes), label, progress))
         run: Callable[..., Result] = job
         arguments: tuple[Any, ...] = ()
@@ -78,7 +79,7 @@ class _Job:
         if self.stopped:
             return None
         # OpenMP's limit belongs to the calling thread, and BLAS's to the whole process.
-        with _BLAS.single(), _thread_pools("openmp", len(sys.modules)).limit(limits=1):
+        with _BLAS.held(), _thread_pools("openmp", len(sys.modules)).limit(limits=1):
             return self.function(self.shared, task)
 
     def stop(self) -> None:
@@ -130,17 +131,18 @@ def _sent(job: _Job, client: Any) -> Iterator[Any]:
         future.cancel()
 
 
-class _BlasLimit:
-    """Holds BLAS to one thread until the last task in this process has finished."""
+class _Shared:
+    """A change to the whole process, made by the first thread to enter and undone by the last."""
 
-    def __init__(self) -> None:
-        self._lock, self._holders, self._limit = threading.Lock(), 0, ExitStack()
+    def __init__(self, change: Callable[[], AbstractContextManager[Any]]) -> None:
+        self._change, self._lock = change, threading.Lock()
+        self._holders, self._undo = 0, ExitStack()
 
     @contextmanager
-    def single(self) -> Iterator[None]:
+    def held(self) -> Iterator[None]:
         with self._lock:
             if not self._holders:
-                self._limit.enter_context(_thread_pools("blas", len(sys.modules)).limit(limits=1))
+                self._undo.enter_context(self._change())
             self._holders += 1
         try:
             yield
@@ -148,10 +150,28 @@ class _BlasLimit:
             with self._lock:
                 self._holders -= 1
                 if not self._holders:
-                    self._limit.close()
+                    self._undo.close()
 
 
-_BLAS = _BlasLimit()
+@contextmanager
+def _filters_restored() -> Iterator[None]:
+    """Libraries swap the warning filters as they work, and in threads put back each other's.
+
+    scikit-learn then finds its filters gone, and warns of a mistake that nobody made.
+    """
+    with warnings.catch_warnings():
+        show = warnings.showwarning
+
+        def unless_spurious(message: Any, *details: Any, **named: Any) -> None:
+            if "sklearn.utils.parallel.delayed" not in str(message):
+                show(message, *details, **named)
+
+        warnings.showwarning = unless_spurious
+        yield
+
+
+_BLAS = _Shared(lambda: _thread_pools("blas", len(sys.modules)).limit(limits=1))
+WARNING_FILTERS = _Shared(_filters_restored)
 
 
 @lru_cache(maxsize=2)

@@ -1,7 +1,6 @@
 """Measured covariates as yardsticks for an unmeasured confounder."""
 
 import math
-import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
@@ -10,11 +9,11 @@ import pandas as pd
 
 from boundfit.core.arguments import as_list, is_number
 from boundfit.core.errors import (
-    BoundfitWarning,
     InputError,
     NotEstimableError,
     did_you_mean,
     listed,
+    warn,
 )
 from boundfit.data.study import Study
 from boundfit.estimators.strength.covariates import CovariateStrength
@@ -58,7 +57,7 @@ def benchmark(
         message = " ".join(failures[:6]) + " Merge rare levels, or choose other covariates."
         if covariates is not None or not rows:
             raise NotEstimableError(message)
-        warnings.warn(message, BoundfitWarning, stacklevel=3)
+        warn(message)
     keys = pd.DataFrame(rows, columns=_COLUMNS)
     table = fit.sensitivity(keys["gamma"]).drop(columns="gamma")
     keys = keys.loc[keys.index.repeat(len(table) // len(keys))].reset_index(drop=True)

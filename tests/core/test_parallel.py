@@ -4,7 +4,9 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import joblib
@@ -19,7 +21,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from boundfit import InputError
+from boundfit import InputError, confounding_bounds
 from boundfit.core import parallel
 from tests.estimators.doubly_robust.helpers import cohort, fit
 
@@ -232,3 +234,18 @@ def test_a_worker_that_is_killed_midway_changes_nothing(client, tmp_path):
     assert log.with_suffix(".killed").exists()
     assert str(os.getpid()) not in log.read_text().split()
     assert_same(remote, fit(cohort(), **options))
+
+
+@pytest.mark.parametrize("options", [{}, {"family": "binomial", "weights": "w"}])
+def test_calls_in_threads_leave_the_warning_filters_as_they_were(options):
+    data = cohort(400).assign(w=lambda d: 1 + d.index % 3)
+
+    def call(_):
+        asked = {"treatment": "a", "outcome": "y", "covariates": "x", "n_boot": 20}
+        return confounding_bounds(data, **asked | options).model
+
+    call(0)
+    before = list(warnings.filters)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(call, range(24)))
+    assert warnings.filters == before

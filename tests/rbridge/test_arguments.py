@@ -30,7 +30,7 @@ def received(monkeypatch):
         spy.__signature__ = inspect.signature(bf.confounding_bounds)
         monkeypatch.setitem(catalogue.functions(), "confounding_bounds", spy)
         bf.rbridge.expose()
-        embedded._r().evalr(f"confounding_bounds({arguments})")
+        embedded.r().evalr(f"confounding_bounds({arguments})")
         return seen[0]
 
     return call

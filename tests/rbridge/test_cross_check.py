@@ -74,7 +74,7 @@ def test_another_thread_gets_a_refusal_and_never_a_verdict():
         for call in (lambda: cross_check(STUDY), expose):
             with pytest.raises(RUnavailableError, match="main thread"):
                 pool.submit(call).result()
-        said = pool.submit(lambda: embedded._r().evalr(from_r)[0]).result()
+        said = pool.submit(lambda: embedded.r().evalr(from_r)[0]).result()
     assert said.startswith(("dagitty cannot run here", cross_check("A -> Y").sentence))
     assert cross_check(STUDY).agrees
 

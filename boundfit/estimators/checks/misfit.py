@@ -47,14 +47,15 @@ def require_subgroup_effects(study: Study) -> None:
 def lines_and_factors(study: Study, matrices: ModelMatrices) -> Iterator[str]:
     """A note of how the covariates entered, since a code can pass for a number in a formula."""
     kinds: dict[str, list[str]] = {"straight lines": [], "factors": []}
-    rows = slice(None, None, len(study.y) // 2000 + 1)
+    # Every other row, say, could miss the levels of a column that cycles.
+    rows = np.random.default_rng(0).choice(len(study.y), min(len(study.y), 2000), replace=False)
     for name in study.covariates:
         column = study.rows.frame[name].iloc[rows]
         word = re.compile(rf"(?<![\w.]){re.escape(str(name))}(?![\w.])")
         own = [
             at for at, text in enumerate(matrices.names) if ":" not in text and word.search(text)
         ]
-        count, entered = column.nunique(), matrices.observed[rows, own]
+        count, entered = column.nunique(), matrices.observed[np.ix_(rows, np.array(own, dtype=int))]
         if len(own) == 1 and len(np.unique(entered)) > 2:
             if is_labels(column) or abs(np.corrcoef(column, entered[:, 0])[0, 1]) > 1 - 1e-9:
                 kinds["straight lines"].append(str(name))

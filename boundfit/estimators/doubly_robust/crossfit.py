@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from boundfit.core.arrays import Array
-from boundfit.core.parallel import run_tasks
+from boundfit.core.parallel import WARNING_FILTERS, run_tasks
 from boundfit.data.study import Study
 from boundfit.estimators.doubly_robust.folds import Order, Split
 from boundfit.estimators.doubly_robust.transport import Target
@@ -151,15 +151,16 @@ class CrossFit:
             for repeat, split in enumerate(self.splits)
             for fold in range(split.count)
         ]
-        results = run_tasks(
-            function,
-            self,
-            tasks,
-            n_jobs=self.inference.n_jobs,
-            large=self.covariates.size >= 20_000,
-            progress=self.inference.progress,
-            label="Cross-fitting" if self.splits[0].count > 1 else "Fitting",
-        )
+        with WARNING_FILTERS.held():
+            results = run_tasks(
+                function,
+                self,
+                tasks,
+                n_jobs=self.inference.n_jobs,
+                large=self.covariates.size >= 20_000,
+                progress=self.inference.progress,
+                label="Cross-fitting" if self.splits[0].count > 1 else "Fitting",
+            )
         return list(zip(tasks, results, strict=True))
 
     def fit(self, task: Task) -> tuple[Model, float]:

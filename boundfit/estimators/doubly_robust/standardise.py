@@ -1,6 +1,5 @@
 """Standardise with learners: from a study to doubly robust sums for the bounds."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from boundfit.core.arguments import one_of
-from boundfit.core.errors import BoundfitWarning, InputError
+from boundfit.core.errors import InputError, warn
 from boundfit.data.study import Study
 from boundfit.estimators.doubly_robust.balancing import balance, truncated
 from boundfit.estimators.doubly_robust.crossfit import CrossFit, Predictions, Task
@@ -125,7 +124,7 @@ def _standardise(
     # A balanced interval widens for a modest extrapolation, so that needs no warning.
     concerns = list(cautions(study, table, weightings, _MOST_UNMATCHED if balanced else 0.05))
     for concern in concerns:
-        warnings.warn(concern, BoundfitWarning, stacklevel=5)
+        warn(concern)
     # One sentence of figures is enough for a set of imputed frames.
     notes = [] if inference.stream else [overlap_note(study, table), *_adjustments(job, found)]
     known = partial(replace, diagnostics)

@@ -127,7 +127,7 @@ class GroupEstimator:
         count, blocks = weights.shape[1], []
         for size, run in pieces.classes:
             sums = np.zeros((2, len(size.own), run[-1] + 1, count))
-            for tile in tiles(len(size.rows), count * len(size.own)):
+            for tile in tiles(len(size.rows), count * len(size.own) // 2 + 1):
                 rows, starts = size.rows[tile], np.flatnonzero(np.diff(run[tile], prepend=-1))
                 means = self._predict(size, rows, coefficients, weights.dtype)
                 if len(starts) == 1:
@@ -138,19 +138,16 @@ class GroupEstimator:
             sums[0] = group_sums(run, weights[size.rows])
             blocks.append(sums.reshape(2, -1, count))
         if pieces.received is not None:
-            known = self._as_treated(coefficients[0], weights.dtype) * weights
+            model, known = self.models[0], np.empty_like(weights)
+            for rows in tiles(*weights.shape):
+                eta = model.design[rows] @ coefficients[0] + model.offset[rows, None]
+                np.multiply(
+                    model.predict(eta.astype(weights.dtype)), weights[rows], out=known[rows]
+                )
             blocks.append(
                 np.array([group_sums(pieces.received, part) for part in (weights, known)])
             )
         return np.concatenate(blocks, axis=1) / weights.sum(axis=0, dtype=float)
-
-    def _as_treated(self, coefficients: Array, precision: np.dtype) -> Array:
-        model, people = self.models[0], self.people
-        slopes = model.slopes(coefficients)
-        exposures = people.exposures(people.exposure[:, None], people.degree[:, None])
-        eta = treatment_part(slopes, people.treated[:, None], *exposures)
-        eta += model.base(coefficients)
-        return model.predict(eta.astype(precision, copy=False))
 
     def _predict(
         self, size: SizeClass, rows: Array, coefficients: list[Array], precision: np.dtype

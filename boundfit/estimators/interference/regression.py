@@ -26,6 +26,8 @@ class Regression:
     ----------
     of
         The name of the variable that it predicts.
+    design
+        Every column, as observed.
     offset
         Far from zero for people whose background alone settles their outcome, and otherwise 0.
     switch
@@ -36,6 +38,7 @@ class Regression:
     fit: GlmFit
     scale: Scale
     background: Array
+    design: Array
     offset: Array
     names: tuple[str, ...]
     switch: Array | None = None
@@ -129,4 +132,4 @@ def fit_regression(
         )
     offset = np.where(limits == 0, 0, _CERTAIN * limits - design @ fit.coefficients)
     columns = (*people.background_names, *terms)
-    return Regression(of, fit, scale, people.background, offset, columns, people.switch)
+    return Regression(of, fit, scale, people.background, design, offset, columns, people.switch)

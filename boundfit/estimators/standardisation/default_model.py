@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from boundfit.data.study import Study
+from boundfit.estimators.doubly_robust.inspection import require_overlap
 from boundfit.estimators.doubly_robust.transport import can_transport
 from boundfit.estimators.standardisation.regression import standardise_regression
 from boundfit.inference.binning import Standardised
@@ -26,8 +27,6 @@ def standardise_by_default(study: Study, inference: Inference) -> Standardised:
         from boundfit.estimators.doubly_robust.standardise import standardise_flexibly
 
         return standardise_flexibly(study, inference)
-    from boundfit.estimators.doubly_robust.inspection import require_overlap
-
     require_overlap(study)
     return standardise_with_features(study, inference)
 

@@ -9,6 +9,7 @@ from boundfit.core.arrays import Array, summing_matrix
 from boundfit.core.errors import ConvergenceError, NotEstimableError
 from boundfit.data.study import Study
 from boundfit.estimators.checks.misfit import lines_and_factors, require_subgroup_effects
+from boundfit.estimators.doubly_robust.inspection import inspect_regression
 from boundfit.inference.binning import Standardised, assign_bins, bin_count
 from boundfit.inference.effects import ArmEstimate
 from boundfit.inference.resampling import Inference, resample
@@ -48,14 +49,8 @@ def standardise_regression(
         [level.estimate(group, sums[:, index, :, group], rng) for index, level in enumerate(levels)]
         for group in range(len(population.groups))
     ]
-    diagnose = partial(_diagnose, study, family, stated)
+    diagnose = partial(inspect_regression, study, family, stated)
     return Standardised(arms, f"{description}, {study.formula.text}", reported, notes, diagnose)
-
-
-def _diagnose(study: Study, family: Any, stated: bool) -> Any:
-    from boundfit.estimators.doubly_robust.inspection import inspect_regression
-
-    return inspect_regression(study, family, stated)
 
 
 class _Level:

@@ -8,8 +8,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import Lasso, LassoCV
-from sklearn.model_selection import PredefinedSplit
 
 from boundfit.core.arrays import Array
 from boundfit.core.families import Family, default_family
@@ -119,6 +117,9 @@ def _lasso(
     values: Array, levels: Array, sample: Sample, family: Family, rng: np.random.Generator
 ) -> Predictor:
     """The penalty is cross-validated by least squares, whose score has the same scale."""
+    from sklearn.linear_model import Lasso, LassoCV
+    from sklearn.model_selection import PredefinedSplit
+
     terms = AdditiveTerms(Lines.of(values, levels, most_dummies=int(levels.max())))
     lines, y, weights = terms.lines(values), sample.y, sample.weights
     if len(y) < 10 or not lines.size:

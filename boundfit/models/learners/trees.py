@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 
 from boundfit.core.arrays import Array
 from boundfit.core.families import Family
@@ -101,6 +100,8 @@ def boost(
 
     The first, short, round must lower it by `evidence` standard errors.
     """
+    from sklearn.ensemble import HistGradientBoostingRegressor
+
     y, weights, size = sample.y, sample.weights, len(values)
     if size < _FEWEST_TO_VALIDATE:
         return start
@@ -149,6 +150,8 @@ class Forest:
 def fit_forest(
     values: Array, levels: Array, sample: Sample, family: Family, rng: np.random.Generator
 ) -> Predictor:
+    from sklearn.ensemble import RandomForestRegressor
+
     y, weights = sample.y, sample.weights
     ordering = Ordering.of(values, levels, y, weights)
     forest = RandomForestRegressor(

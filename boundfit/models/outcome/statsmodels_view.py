@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from boundfit.core.arrays import Array
+from boundfit.core.parallel import WARNING_FILTERS
 from boundfit.data.study import Study
 from boundfit.models.basis import orthonormal_basis
 from boundfit.models.outcome.regression import OutcomeModel, Scale
@@ -33,6 +34,7 @@ class ReportedFit:
 
     def __call__(self) -> Any:
         from statsmodels.genmod.generalized_linear_model import GLM
+        from statsmodels.tools.sm_exceptions import ModelWarning
 
         rows, family = self.study.rows, self.scale.family
         known = self.study.known[rows.merged_into]
@@ -54,8 +56,9 @@ class ReportedFit:
             options["scale"] = "X2"
         kept = orthonormal_basis(self.design[self.study.known]).kept
         y = (self.study.y[used] - self.scale.origin) / self.scale.span
-        # Separation is in the summary already, and weights are meant to be used as they are here.
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        with WARNING_FILTERS.held(), np.errstate(all="ignore"):
+            # Separation is in the summary already, and weights are meant to be used so.
+            warnings.simplefilter("ignore", ModelWarning)
             return GLM(
                 pd.Series(y, name=str(self.study.outcome.name)),
                 pd.DataFrame(self.design[np.ix_(used, kept)], columns=np.array(self.names)[kept]),

@@ -69,7 +69,7 @@ def known_model(family, base, slopes, variance=None):
     """A regression with chosen coefficients: `base` is each person's part, with a slope of 1."""
     fit = fit_glm(np.ones((2, 1)), np.array([0.0, 1]), np.ones(2), FAMILIES[family])
     fit = replace(fit, coefficients=np.array([1.0, *slopes]))
-    regression = Regression("y", fit, Scale(fit.family), base[:, None], 0 * base, ())
+    regression = Regression("y", fit, Scale(fit.family), base[:, None], base[:, None], 0 * base, ())
     return NetworkFit(regression, np.eye(len(slopes) + 1), variance, None)
 
 
