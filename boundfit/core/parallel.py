@@ -131,6 +131,14 @@ def _sent(job: _Job, client: Any) -> Iterator[Any]:
         future.cancel()
 
 
+@lru_cache(maxsize=2)
+def _thread_pools(kind: str, modules_loaded: int) -> Any:
+    """The search for libraries is slow, so it is repeated only after an import."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api=kind)
+
+
 class _Shared:
     """A change to the whole process, made by the first thread to enter and undone by the last."""
 
@@ -172,14 +180,6 @@ def _filters_restored() -> Iterator[None]:
 
 _BLAS = _Shared(lambda: _thread_pools("blas", len(sys.modules)).limit(limits=1))
 WARNING_FILTERS = _Shared(_filters_restored)
-
-
-@lru_cache(maxsize=2)
-def _thread_pools(kind: str, modules_loaded: int) -> Any:
-    """The search for libraries is slow, so it is repeated only after an import."""
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api=kind)
 
 
 @contextmanager

@@ -139,11 +139,9 @@ class GroupEstimator:
             blocks.append(sums.reshape(2, -1, count))
         if pieces.received is not None:
             model, known = self.models[0], np.empty_like(weights)
-            for rows in tiles(*weights.shape):
-                eta = model.design[rows] @ coefficients[0] + model.offset[rows, None]
-                np.multiply(
-                    model.predict(eta.astype(weights.dtype)), weights[rows], out=known[rows]
-                )
+            for tile in tiles(*weights.shape):
+                eta = model.design[tile] @ coefficients[0] + model.offset[tile, None]
+                known[tile] = model.predict(eta.astype(weights.dtype)) * weights[tile]
             blocks.append(
                 np.array([group_sums(pieces.received, part) for part in (weights, known)])
             )
