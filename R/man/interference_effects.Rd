@@ -82,8 +82,7 @@ model's scale. By default it does in groups, and does not on a network.}
 people with no ties among them and is less precise.}
 \item{n_chains}{On a network: the number of independent simulations. More of them lessen the
 simulation error. By default there are 51,200 divided by the number of people, and at least 16.}
-\item{weights}{For groups: the column of sampling weights. A person with none still counts as a
-contact.}
+\item{weights}{For groups: the column of sampling weights. One of 0 still counts as a contact.}
 \item{missing}{"raise", or for groups "drop": a person with no outcome then still counts as a
 contact, and a group in which any other value is missing is left out whole.}
 \item{n_boot}{The number of bootstrap replicates; 0 for no intervals. For groups the default is

@@ -122,7 +122,7 @@ def interference_effects(
         On a network: the number of independent simulations. More of them lessen the simulation
         error. By default there are 51,200 divided by the number of people, and at least 16.
     weights
-        For groups: the column of sampling weights. A person with none still counts as a contact.
+        For groups: the column of sampling weights. One of 0 still counts as a contact.
     missing
         "raise", or for groups "drop": a person with no outcome then still counts as a contact, and
         a group in which any other value is missing is left out whole.

@@ -83,7 +83,8 @@ def _design(result: PoliciesView) -> str:
         lacking = ", ".join(f"{name} {count:,}" for name, count in about.missing.items())
         parts.append(f"{about.n:,} of {about.n_given:,} rows used (missing: {lacking})")
     if design.unmeasured:
-        parts.append(f"{design.unmeasured:,} people with no outcome still count as contacts")
+        lack = " or weight" * ("weights" in about.design)
+        parts.append(f"{design.unmeasured:,} people with no outcome{lack} still count as contacts")
     return "; ".join(parts)
 
 
@@ -210,5 +211,6 @@ def policy_plot(result: PoliciesView, terms: Sequence[str]) -> PlotData:
         "y": f"Difference in {outcome_phrase(about)}",
         "caption": f"{'; '.join(['Lines show the estimates', *shown])}.",
     }
+    labels["caption"] = " ".join([labels["caption"], *_cautions(result)])
     rows = rows[rows["term"].isin(terms)].rename(columns={"term": "series"})
     return PlotData("interference", labels, {"curves": rows.reset_index(drop=True)}, 0.0)

@@ -194,7 +194,7 @@ def results_from(summary: Summary, about: Description) -> str:
             values = dict(zip(header[1:], cells, strict=True))
             text = values["estimate"] or f"{values.get('lower')} to {values.get('upper')}"
             if low := values.get(f"{level} low"):
-                text += f" ({level} CI {low} to {values[f'{level} high']})"
+                text += f" ({level} CI {low} to {values.get(f'{level} high')})"
             found.append(f"{label} {text}")
         sentences.append(f"{header[0]}: {'; '.join(found)}.")
     return " ".join([*sentences, *about.doubts, *[phrases.NO_CONCLUSION] * bool(about.doubts)])

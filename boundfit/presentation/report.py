@@ -1,11 +1,13 @@
 """What a report holds. It has no row of the data."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from boundfit.core.pages import PlotData, Summary, Table
+from boundfit.core.text import number
 from boundfit.limits.assumption import Assumption
 from boundfit.presentation import manuscript, phrases, report_tables
 from boundfit.presentation.description import Description
@@ -69,6 +71,7 @@ def bounds_report(
 def summary_report(
     about: Description,
     assumption: Assumption,
+    table: pd.DataFrame,
     summary: Summary,
     plot: PlotData,
     versions: dict[str, str],
@@ -77,6 +80,12 @@ def summary_report(
     """For an identified effect or one under interference, whose summary says all that there is."""
     facts = dict(summary.facts)
     tables = [Table(header[0], ["", *header[1:]], rows, 1) for header, *rows in summary.tables]
+    if len(table) > sum(len(each.rows) for each in tables):
+        cells = table.map(lambda value: value if isinstance(value, str) else number(value))
+        tables.append(Table("Every row", list(cells.columns), cells.to_numpy().tolist(), 2))
+        summary = replace(
+            summary, closing=[text for text in summary.closing if "tidy()" not in text]
+        )
     return _shared(about, assumption, versions, image_format) | {
         "title": summary.title,
         "assumed": facts["Assumed"],

@@ -7,7 +7,7 @@ off the classes; a new field needs a default, and a change of meaning needs a ne
 import itertools
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,8 +16,9 @@ import pandas as pd
 from boundfit.core.errors import InputError
 from boundfit.core.files import read_bytes
 from boundfit.core.pages import PlotData, Summary
+from boundfit.estimators.interference.policies import TERMS
 from boundfit.limits.assumption import Assumption
-from boundfit.presentation.description import NO_EFFECT, RESERVED_COLUMNS, Description
+from boundfit.presentation.description import NO_EFFECT, NUMBERS, RESERVED_COLUMNS, Description
 from boundfit.results import stored_format as spelt
 from boundfit.results.stored_format import (
     COUNT,
@@ -85,6 +86,12 @@ SOURCE_FIELDS = {
 _SOURCE = spelt.record(dict, SOURCE_FIELDS)
 _TIMES = such_that(spelt.sequence(NUMBER), lambda times: len(times) < 2, "one time at most")
 _ROWS = spelt.sequence(TEXTS)
+
+
+def _holds_estimates(rows: Sequence[Sequence[str]]) -> bool:
+    return len({*map(len, rows)}) == 1 and "estimate" in rows[0][1:]
+
+
 _SUMMARY = spelt.record(
     Summary,
     {
@@ -93,26 +100,34 @@ _SUMMARY = spelt.record(
             spelt.sequence(spelt.sequence(TEXT, 2)), lambda f: "Assumed" in dict(f), "an assumption"
         ),
         "lead": TEXTS,
-        "tables": spelt.sequence(
-            such_that(
-                _ROWS,
-                lambda rows: len({*map(len, rows)}) == 1 and "estimate" in rows[0],
-                "a table of estimates",
-            )
+        "tables": such_that(
+            spelt.sequence(such_that(_ROWS, _holds_estimates, "estimates")), len, "a table"
         ),
         "closing": TEXTS,
     },
 )
-_PLOT = spelt.record(
-    PlotData,
-    {
-        "kind": spelt.one_of("identified", "interference"),
-        "labels": spelt.mapping(TEXT),
-        "tables": spelt.mapping(spelt.FRAME),
-        "null": optional(NUMBER),
-        "log_axes": spelt.one_of(""),
-    },
-)
+# For each kind of picture: its table, that table's columns, and its other labels.
+_PICTURES = {
+    "identified": ("rows", ["label", "estimate", "conf_low", "conf_high"], []),
+    "interference": ("curves", ["series", "share", *NUMBERS], ["bounds", "interval"]),
+}
+
+
+def _can_be_drawn(plot: PlotData) -> bool:
+    name, columns, labels = _PICTURES[plot.kind]
+    table = plot.tables.get(name, pd.DataFrame())
+    complete = {*columns} <= {*table} and {"x", "y", "caption", *labels} <= {*plot.labels}
+    return complete and {*table.get("series", ())} <= {*TERMS}
+
+
+_PLOT_FIELDS = {
+    "kind": spelt.one_of(*_PICTURES),
+    "labels": spelt.mapping(TEXT),
+    "tables": spelt.mapping(spelt.frame()),
+    "null": optional(NUMBER),
+    "log_axes": spelt.one_of(""),
+}
+_PLOT = such_that(spelt.record(PlotData, _PLOT_FIELDS), _can_be_drawn, "a whole picture")
 
 
 @dataclass(frozen=True)
@@ -132,7 +147,10 @@ class Document:
 
 def _parts(kind: str, about: Description) -> dict[str, Codec]:
     if kind == "effects":
-        tables = {"table": spelt.FRAME, "tipping_points": optional(spelt.FRAME)}
+        tables = {
+            "table": spelt.frame("method", "term", *NUMBERS),
+            "tipping_points": optional(spelt.frame("method", "term", "gamma")),
+        }
         return tables | {"summary": _SUMMARY, "plot": _PLOT}
     tidy, tipping = _tables(about)
     return {"methods": spelt.sequence(_METHOD), "table": tidy, "tipping_points": tipping}
@@ -202,6 +220,7 @@ def _read(stored: dict[str, Any]) -> Document:
     document = Document(kind, read_field(stored, "versions", _VERSIONS), about, assumption, **parts)
     if kind == "bounds":
         _require_coherent_bounds(document)
+    _require_order(document.table, about)
     return document
 
 
@@ -219,7 +238,6 @@ def _require_coherent_bounds(document: Document) -> None:
     tabled = ["unconfounded", *(methods if document.assumption.gamma else ())]
     tabled += ["two_phase"] * ("two_phase" in set(tidy["method"]))
     _require_rows(tidy, about, tabled, ("mean", *NO_EFFECT))
-    _require_order(tidy, about)
     if (tipping := document.tipping_points) is not None:
         _require_rows(tipping, about, methods, NO_EFFECT)
         least = tipping["gamma"].min()

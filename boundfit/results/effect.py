@@ -161,7 +161,7 @@ class EffectResult(ABC):
     def _report(self, image_format: str) -> dict[str, Any]:
         from boundfit.presentation.report import summary_report
 
-        pages = self._summary(), self._plot_data(), self._versions()
+        pages = self.tidy(), self._summary(), self._plot_data(), self._versions()
         return summary_report(self.description, self.assumption, *pages, image_format)
 
     def _document(self) -> documents.Document:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from boundfit.core.arguments import as_list, one_of, real_number
-from boundfit.core.errors import BoundfitError, InputError
+from boundfit.core.errors import BoundfitError, InputError, NotEstimableError
 from boundfit.core.pages import PlotData, Summary
 from boundfit.estimators.interference.group_effects import GroupEstimator
 from boundfit.estimators.interference.network_effects import NetworkEstimator
@@ -113,6 +113,8 @@ class InterferenceEffects(EffectResult):
         contacts than anybody in the data.
         """
         shares = np.array(self._policies.distinct)
+        estimator = self._estimator
+        weights = estimator.sampling.weight if isinstance(estimator, GroupEstimator) else None
         untreated, treated = self._effects.means.T
         return pd.DataFrame(
             {
@@ -120,7 +122,7 @@ class InterferenceEffects(EffectResult):
                 "untreated": untreated,
                 "treated": treated,
                 "everyone": (1 - shares) * untreated + shares * treated,
-                "extrapolated": [self._estimator.people.extrapolated(share) for share in shares],
+                "extrapolated": [estimator.people.extrapolated(share, weights) for share in shares],
             }
         )
 
@@ -153,6 +155,8 @@ class InterferenceEffects(EffectResult):
         """
         reference = self.reference_share if reference_share is None else reference_share
         policies = Policies.checked(share, reference)
+        if self.gamma is not None:
+            self._require_bounds(policies)
         return replace(self, _policies=policies, _effects=self._estimator.effects(policies))
 
     def sensitivity(self, gammas: Any) -> pd.DataFrame:
@@ -163,7 +167,7 @@ class InterferenceEffects(EffectResult):
         gammas
             The values of Γ, each at least 1.
         """
-        self._require_bounds()
+        self._require_bounds(self._policies)
         values = [read_gamma(gamma) for gamma in as_list(gammas) or [gammas]]
         tables = zip(values, self._tables(values), strict=True)
         return pd.concat([table.assign(gamma=gamma) for gamma, table in tables], ignore_index=True)
@@ -184,7 +188,7 @@ class InterferenceEffects(EffectResult):
             `method`, `term`, `share`, `reference_share`, `null`, `estimate`; `gamma`, at which the
             bound reaches `null`; and `gamma_conf`, at which the interval does.
         """
-        self._require_bounds()
+        self._require_bounds(self._policies)
         null = 0.0 if null is None else real_number(null, "null")
         keys = pd.DataFrame(self._keys)
         keys = keys if term is None else keys[keys["term"] == one_of(term, "term", TERMS)]
@@ -197,7 +201,7 @@ class InterferenceEffects(EffectResult):
             rows, columns=["method", *keys, "null", "estimate", "gamma", "gamma_conf"]
         )
 
-    def _require_bounds(self) -> None:
+    def _require_bounds(self, policies: Policies) -> None:
         estimator, about = self._estimator, self.description
         if not isinstance(estimator, GroupEstimator) or len(estimator.models) > 1:
             raise InputError("Bounds need group=, and no mediator=.")
@@ -206,7 +210,7 @@ class InterferenceEffects(EffectResult):
                 f"The outcome {about.outcome!r} has negative values, but the bounds limit "
                 "ratios of means. Analyse the level instead of the change, or use threshold=."
             )
-        estimator.require_in_range(self._policies)
+        estimator.require_in_range(policies)
 
     def _tipping_points(self) -> pd.DataFrame | None:
         try:
@@ -220,6 +224,12 @@ class InterferenceEffects(EffectResult):
     def _plots(self) -> dict[str, Callable[..., PlotData]]:
         return {"interference": self._policy_plot}
 
-    def _policy_plot(self, shares: Any = _PLOTTED_SHARES, terms: Any = TERMS) -> PlotData:
+    def _policy_plot(self, shares: Any = None, terms: Any = TERMS) -> PlotData:
         chosen = [one_of(term, "terms", TERMS) for term in as_list(terms) or TERMS]
-        return policy_plot(self.at(_PLOTTED_SHARES if shares is None else shares), chosen)
+        if shares is not None:
+            return policy_plot(self.at(shares), chosen)
+        try:
+            return policy_plot(self.at(_PLOTTED_SHARES), chosen)
+        except NotEstimableError:
+            # The model cannot reach some of those shares, but it has reached its own.
+            return policy_plot(self, chosen)

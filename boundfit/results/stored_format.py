@@ -164,8 +164,18 @@ LABEL = Codec(_write_label, _read_label)
 LABELS = sequence(LABEL)
 TEXTS = sequence(TEXT)
 OBJECT = Codec(dict, _object)
-# A data frame of any columns, which holds labels and numbers alike.
-FRAME = Codec(
-    lambda frame: table(dict.fromkeys(frame.columns, LABEL)).write(frame),
-    lambda stored: table(dict.fromkeys(read_field(stored, "columns", LABELS), LABEL)).read(stored),
-)
+
+
+def frame(*needed: str) -> Codec:
+    """A data frame with at least the `needed` columns. Each column's name says what it holds."""
+    words = dict.fromkeys(["method", "term", "series", "label"], TEXT)
+    codecs = words | {"level": LABEL, "reference": LABEL}
+
+    def of(names: Any) -> Codec:
+        require(set(needed) <= set(names), f"the columns {list(needed)}", names)
+        return table({name: codecs.get(name, NUMBER) for name in names})
+
+    return Codec(
+        lambda values: of(values.columns).write(values),
+        lambda stored: of(read_field(stored, "columns", TEXTS)).read(stored),
+    )

@@ -43,7 +43,7 @@ def test_it_tidies_prints_plots_and_reports(kind):
 def test_it_is_stored_whole(kind):
     result, stored = fit(kind), bf.from_json(fit(kind).to_json())
     assert str(stored) == str(result)
-    pd.testing.assert_frame_equal(stored.tidy(), result.tidy(), check_dtype=False)
+    pd.testing.assert_frame_equal(stored.tidy(), result.tidy())
     assert stored.to_json() == result.to_json()
     assert stored.plot().get_xlabel() == result.plot().get_xlabel()
     assert number(result.tidy()["estimate"].iloc[0]) in stored.report()
@@ -109,3 +109,20 @@ def test_a_tiny_arm_is_not_shared():
     found = bf.estimate_effect(data, "a -> score", treatment={"a": 1}, outcome="score", n_boot=0)
     with pytest.raises(bf.NotEstimableError, match="fewer than 5"):
         found.to_json()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda document: document["plot"]["labels"].pop("bounds"),
+        lambda document: document["plot"]["tables"].clear(),
+        lambda document: document["summary"]["tables"].clear(),
+        lambda document: document["table"]["rows"][0].__setitem__(4, 99),
+        lambda document: document["table"]["rows"][0].__setitem__(4, "NA"),
+    ],
+)
+def test_edited_effects_are_refused(change):
+    document = json.loads((STORED / "version2_groups.json").read_text(encoding="utf-8"))
+    change(document)
+    with pytest.raises(bf.InputError, match="damaged"):
+        bf.from_json(json.dumps(document))

@@ -43,7 +43,7 @@ def fit_groups(
     stated: bool,
     inference: Inference,
 ) -> GroupEstimator:
-    sampling = sample.sampling
+    sampling = sample.study.rows.sampling
     groups = sampling.cluster
     assert groups is not None
 
@@ -71,8 +71,9 @@ def fit_groups(
 
     def fitted(people: People, name: str) -> Regression:
         terms, y, scale = regressed[name]
+        weights = sampling.row_weights
         return fit_regression(
-            people, terms(people), y, scale, sampling.row_weights * ~np.isnan(y), name
+            people, terms(people), y, scale, weights * ~np.isnan(y), name, weights > 0
         )
 
     # The plain models go first, since their errors name what the data lack.

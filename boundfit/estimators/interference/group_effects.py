@@ -5,7 +5,7 @@ An effect is Σ w(x, k) E[Y(x, k)]. That is the difference of two arms, one with
 and one with the negative, and they are bounded like any others; docs/interference.md has the proof.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -28,6 +28,7 @@ from boundfit.models.refit import Refitter, tiles
 # The estimate is exact in groups of up to this size. Replicates need only their gap from it.
 _ESTIMATE_COUNTS = 257
 _REPLICATE_COUNTS = 7
+_ANY = -np.inf, np.inf
 # Up to this many predictions are capped one by one. Others are capped in runs of like people.
 _MOST_EXACT, _ESTIMATE_RUNS, _REPLICATE_RUNS = 200_000, 256, 12
 
@@ -79,7 +80,12 @@ class GroupEstimator:
             contrasts.append(Contrast(total, Comparison(arms, 0, span, level, df[index])))
         method = Method.UNCONFOUNDED if len(self.models) == 1 else Method.FRONT_DOOR
         means = exact.totals(at_estimate)[count:].reshape(-1, 2)
-        return Effects(means, {method.value: bounded(contrasts, method, [1])[0]}, contrasts)
+        # With no bounds to cross, a linear model may predict beyond the outcome's range.
+        free = [c._replace(comparison=replace(c.comparison, outcome_range=_ANY)) for c in contrasts]
+        (point,), widest = bounded(free, method, [1]), np.ptp(self.outcome_range)
+        point["conf_low"] = np.minimum(np.maximum(point["conf_low"], -widest), point["lower"])
+        point["conf_high"] = np.maximum(np.minimum(point["conf_high"], widest), point["upper"])
+        return Effects(means, {method.value: point}, contrasts)
 
     def _pieces(self, terms: EffectTerms, runs: int) -> GroupPieces:
         """Only a cap on the bounds needs people with unlike predictions to be summed apart."""

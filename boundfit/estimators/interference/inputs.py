@@ -22,13 +22,13 @@ from boundfit.data.columns import (
     take_rows,
     without_unknown,
 )
+from boundfit.data.design_checks import refuse_inverse_propensities
 from boundfit.data.estimability import check_covariates, check_events
 from boundfit.data.formula import PatsyFormula, check_size
 from boundfit.data.layout import with_headers
 from boundfit.data.parsing import terms_from_columns
 from boundfit.data.population import read_population
 from boundfit.data.rows import Rows, read_rows, read_weights
-from boundfit.data.sampling import Sampling
 from boundfit.data.study import Study, column_names, refuse_two_roles
 from boundfit.data.variables import Treatment, code_outcome, code_treatment
 from boundfit.estimators.interference.people import People
@@ -84,16 +84,13 @@ class Community:
     missing
         How many values each column lacked.
     known
-        Who has an outcome. The others' values in `study.y` mean nothing.
-    sampling
-        The groups, and the weights. A person with no weight still counts as a contact.
+        Who has an outcome and any weight. The others' values in `study.y` mean nothing.
     """
 
     roles: Roles
     study: Study
     known: Array
     missing: dict[str, int]
-    sampling: Sampling
 
     @property
     def treated(self) -> Array:
@@ -152,6 +149,7 @@ def read_sample(
     lacking = complete_rows(dict(enumerate(everything)), "drop").missing
     by_column = ", ".join(f"{name!r} has {count:,}" for name, count in lacking.items())
     problem = f"Some values are missing or infinite: {by_column}. Impute them"
+    keep = np.ones(len(data), dtype=bool)
     if groups is not None:
         if groups.name in [roles.outcome, *names, *roles.covariates]:
             raise InputError(f"{groups.name!r} holds the groups, so it can have no other role.")
@@ -177,12 +175,15 @@ def read_sample(
     rows = read_rows(pd.DataFrame(index=outcome.index), columns, cluster=groups, merge=False)
     if groups is not None:
         rows = replace(rows, design_names={"cluster": str(groups.name)})
-    sampling = rows.sampling
     if weight is not None:
-        if not (weight[known] > 0).any():
+        known = known & (weight.to_numpy() > 0)
+        if not known.any():
             raise InputError(f"weights {weight.name!r} is zero for everybody with an outcome.")
-        sampling = replace(sampling, weight=weight.to_numpy())
-        rows = replace(rows, design_names=rows.design_names | {"weights": str(weight.name)})
+        rows = replace(
+            rows,
+            sampling=replace(rows.sampling, weight=weight.to_numpy()),
+            design_names=rows.design_names | {"weights": str(weight.name)},
+        )
     described, values = code_outcome(take_rows(outcome, known), **coding)
     y = np.full(len(known), values.max())
     y[known] = values
@@ -193,12 +194,13 @@ def read_sample(
     except InputError as error:
         # There is no formula here in which to write the product instead.
         raise InputError(str(error).partition(", and write")[0] + ".") from None
+    refuse_inverse_propensities(data, replace(rows, kept=np.flatnonzero(keep)), arm)
     check_events(rows, described, treatment, y, np.where(known, arm, -1))
     formula = PatsyFormula.of(terms_from_columns(roles.outcome, []))
     population = read_population(rows, treatment, roles.covariates, "all", [], "raise")
     covariates = tuple(roles.covariates)
     study = Study(rows, y, arm, described, treatment, covariates, formula, population, None)
-    return Community(roles, study, known, lacking, sampling)
+    return Community(roles, study, known, lacking)
 
 
 def _in_whole_groups(groups: pd.Series, columns: list[pd.Series]) -> Array:

@@ -97,12 +97,12 @@ class People:
         """The fewest, the mean and the most."""
         return int(self.degree.min()), float(self.degree.mean()), int(self.degree.max())
 
-    def extrapolated(self, share: float) -> float:
-        """The part of the population whose exposure, at this share, lies beyond all observed."""
-        tied = self.degree > 0
-        degree, scale = self.degree[tied].astype(int), self.scale[tied]
-        fewest = np.ceil(self.exposure[tied].min() / scale - 1e-9)
-        most = np.floor(self.exposure[tied].max() / scale + 1e-9)
+    def extrapolated(self, share: float, weights: Array | None = None) -> float:
+        """The part of the population whose exposure, at this share, lies beyond all fitted."""
+        tied, degree = self.degree > 0, self.degree.astype(int)
+        fitted = self.exposure[tied & ~np.isnan(self.outcome)]
+        fewest = np.ceil(fitted.min() / self.scale - 1e-9)
+        most = np.floor(fitted.max() / self.scale + 1e-9)
         below = np.where(fewest > 0, bdtr(np.clip(fewest - 1, 0, degree), degree, share), 0)
         above = 1 - bdtr(np.minimum(most, degree), degree, share)
-        return float((below + above).sum() / len(self.degree))
+        return float(np.average((below + above) * tied, weights=weights))

@@ -99,9 +99,15 @@ def mediated_line(slopes: Array, own: Array | float, *exposures: Array) -> tuple
 
 
 def fit_regression(
-    people: People, terms: dict[str, Array], response: Array, scale: Scale, weights: Array, of: str
+    people: People,
+    terms: dict[str, Array],
+    response: Array,
+    scale: Scale,
+    weights: Array,
+    of: str,
+    wanted: Array | bool = True,
 ) -> Regression:
-    """Fit the rows with weight; refuse a model that cannot predict everybody under every policy."""
+    """Fit the rows with weight; refuse a model that cannot predict for everybody `wanted`."""
     used = weights > 0
     design = np.column_stack([people.background, *terms.values()])
     if used.sum() <= design.shape[1]:
@@ -124,7 +130,7 @@ def fit_regression(
             f"terms {listed(names)}. The cause is that {cause}. Use fewer covariates or terms, or "
             "more data."
         )
-    limits = np.where(fit.active, 0, fit.limits(design))
+    limits = np.where(fit.active | ~np.asarray(wanted), 0, fit.limits(design))
     if np.isnan(limits).any():
         raise NotEstimableError(
             f"The effects are not estimable: some people ({np.isnan(limits).sum():,}) have "

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from boundfit import interference_effects
+from boundfit import NotEstimableError, interference_effects
 
 SIZES = np.arange(2, 7)
 ASKED = {"treatment": "a", "outcome": "y", "n_boot": 200, "seed": 1}
@@ -77,3 +77,33 @@ def test_a_curve_may_confound_or_modify_the_spillover(world):
     fit = interference_effects(data, group="home", covariates="x", **ASKED)
     low, high = interval(fit, "spillover")
     assert low < (0 if confounded else np.mean(x**2) / 2) < high < low + 0.3
+
+
+def saturating():
+    """A straight line in the share treated predicts a negative mean when everybody is."""
+    rng, home = np.random.default_rng(0), np.arange(1800) // 30
+    a = rng.binomial(1, np.repeat(rng.uniform(0, 0.5, 60), 30))
+    share = (np.bincount(home, a)[home] - a) / 29
+    return pd.DataFrame({"home": home, "a": a, "y": rng.poisson(6 * np.exp(-4 * share - 0.3 * a))})
+
+
+def test_a_linear_model_beyond_the_range_is_neither_clipped_nor_bounded():
+    options = ASKED | {"group": "home", "family": "gaussian"}
+    fit = interference_effects(saturating(), share=1, **options)
+    means = fit.means().set_index("share")
+    assert means.loc[1, "untreated"] < 0
+    assert fit.tidy()["estimate"][1] == pytest.approx(np.diff(means["untreated"])[0])
+    bounded = interference_effects(saturating(), share=0, bounds=2, **options)
+    with pytest.raises(NotEstimableError, match="outside the outcome's range"):
+        bounded.at(1)
+
+
+def test_people_without_weight_do_not_hide_an_extrapolation():
+    data = saturating()
+    data["w"] = 1.0 * (data.groupby("home")["a"].transform("mean") > 0.2)
+    weighted, dropped = (
+        interference_effects(rows, group="home", family="poisson", weights="w", **ASKED).means()
+        for rows in (data, data[data["w"] > 0])
+    )
+    pd.testing.assert_frame_equal(weighted, dropped, atol=1e-6)
+    assert weighted["extrapolated"][0] == 1
