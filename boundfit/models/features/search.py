@@ -98,13 +98,22 @@ class Residuals:
             parts = basis * (self.error / np.sqrt(sampling.frequency))[:, None]
         else:
             # The signal itself would otherwise count as noise, when clusters are few.
-            parts = group_sums(sampling.cluster, basis, self.error - basis @ score)
+            error = self._unshrunk(self.error - basis @ score, basis, sampling.cluster)
+            parts = group_sums(sampling.cluster, basis, error)
             parts *= np.sqrt(len(parts) / sampling.df)
         sandwich = parts.T @ parts
         variance = max(np.trace(sandwich), len(kept) * self.dispersion)
         df = np.trace(sandwich) ** 2 / np.sum(sandwich**2) if sandwich.any() else len(kept)
         p = fdtrc(df, min(sampling.df, self.spare), score @ score / variance)
         return Evidence(float(p), kept, basis)
+
+    def _unshrunk(self, error: Array, added: Array, cluster: Array) -> Array:
+        """Restore each cluster's mean residual, which columns that vary between clusters absorb."""
+        size = np.maximum(np.bincount(cluster, self.root**2), 1e-300)
+        fitted = [group_sums(cluster, basis, self.root) for basis in (self.basis, added)]
+        leverage = np.minimum(np.sum(np.hstack(fitted) ** 2, axis=1) / size, 0.75)
+        mean = np.bincount(cluster, self.root * error) / size
+        return error + self.root * (mean * leverage / (1 - leverage))[cluster]
 
     def absorb(self, evidence: Evidence) -> None:
         self.error = self.error - evidence.basis @ (self.error @ evidence.basis)
