@@ -9,10 +9,7 @@ import numpy as np
 
 from boundfit.core.arrays import Array, group_sums
 from boundfit.data.sampling import Sampling
-from boundfit.models.glm import GlmFit
-
-# A unit that a coefficient fits almost exactly has no residual left to rescale.
-_MOST_LEVERAGE = 0.75
+from boundfit.models.glm import MOST_LEVERAGE, GlmFit
 
 
 def correction(
@@ -26,7 +23,7 @@ def correction(
     if largest == 0:
         return sampling.inflation, sampling.df
     plain = (influence / largest) ** 2
-    adjusted = plain / (1 - np.minimum(leverage, _MOST_LEVERAGE)) ** 2
+    adjusted = plain / (1 - np.minimum(leverage, MOST_LEVERAGE)) ** 2
     # The design's own factor already covers the leverage of an overall mean.
     beyond_mean = np.sqrt(counts @ adjusted / (counts @ plain)) * (
         1 - 1 / sampling.unit_counts.sum()

@@ -18,6 +18,8 @@ _MAX_STEPS = 200
 # Newton's method stops when its step, squared, is this share of the outcome's own variation.
 _TOLERANCE = 1e-13
 _CHUNK_ROWS = 8192
+# A unit that a coefficient fits almost exactly has no residual left to rescale.
+MOST_LEVERAGE = 0.75
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from boundfit.core.errors import NotEstimableError
 from boundfit.core.families import Family
 from boundfit.data.sampling import Sampling
 from boundfit.models.features.shapes import Feature, Variable
-from boundfit.models.glm import GlmFit, fit_glm
+from boundfit.models.glm import MOST_LEVERAGE, GlmFit, fit_glm
 
 # The chance of taking a needless feature of each kind: to accuse a model, and to build one.
 STRICT, LENIENT = 0.004, 0.3
@@ -111,7 +111,7 @@ class Residuals:
         """Restore each cluster's mean residual, which columns that vary between clusters absorb."""
         size = np.maximum(np.bincount(cluster, self.root**2), 1e-300)
         fitted = [group_sums(cluster, basis, self.root) for basis in (self.basis, added)]
-        leverage = np.minimum(np.sum(np.hstack(fitted) ** 2, axis=1) / size, 0.75)
+        leverage = np.minimum(np.sum(np.hstack(fitted) ** 2, axis=1) / size, MOST_LEVERAGE)
         mean = np.bincount(cluster, self.root * error) / size
         return error + self.root * (mean * leverage / (1 - leverage))[cluster]
 
