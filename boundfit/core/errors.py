@@ -41,7 +41,10 @@ def did_you_mean(word: object, choices: Iterable[object]) -> str:
 
 def listed(items: Iterable[object], most: int = 6) -> str:
     """Quote items for a message, cut short after `most` of them."""
-    shown = [repr(item) for item in items]
+    return cut_short([repr(item) for item in items], most)
+
+
+def cut_short(shown: list[str], most: int) -> str:
     rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + rest
 

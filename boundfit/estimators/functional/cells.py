@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from boundfit.core.arrays import Array
-from boundfit.core.errors import NotEstimableError, listed
+from boundfit.core.errors import NotEstimableError, cut_short, listed
 from boundfit.data.columns import plain
 from boundfit.data.sampling import Sampling
 from boundfit.estimators.functional.contraction import Arithmetic, Contraction, Invert, Read
@@ -109,8 +109,7 @@ class Cells:
 def cell_text(values: Mapping[Any, Any]) -> str:
     """Some variables' values, for a message."""
     shown = [f"{name} = {plain(value)!r}" for name, value in sorted(values.items())]
-    rest = f" and {len(shown) - _MOST_SHOWN:,} more" if len(shown) > _MOST_SHOWN else ""
-    return ", ".join(shown[:_MOST_SHOWN]) + rest
+    return cut_short(shown, _MOST_SHOWN)
 
 
 def _masks(term: Term) -> Iterator[Mask]:
