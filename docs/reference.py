@@ -30,6 +30,7 @@ MODULES = (
 REACHED_BY_ATTRIBUTE = (Diagnostics,)
 # Only the package itself calls these.
 PLUMBING = {
+    "NotEstimableError.because",
     "ElicitedBounds.assumption",
     "EstimatedBounds.assumption",
 }

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from boundfit.core.errors import BoundfitError, InputError, listed
+from boundfit.core.errors import BoundfitError, InputError, MissingValuesError, listed
 from boundfit.data.codes import code_notes
 from boundfit.data.population import beyond_range, subgroups
-from boundfit.data.study import Request, Study, read_study
-from boundfit.inference.binning import Standardised
-from boundfit.inference.effects import Comparison
+from boundfit.data.roles import Request
+from boundfit.data.rows import Rows
+from boundfit.data.study import Study, read_study
+from boundfit.data.variables import Outcome, Treatment
+from boundfit.inference.effects import Comparison, Standardised
 from boundfit.inference.resampling import Inference
 from boundfit.presentation.description import RESERVED_COLUMNS, Description
 
@@ -37,7 +39,7 @@ def read_studies(data: Any, request: Request) -> list[Study]:
             if len(frames) == 1:
                 raise
             original = " If it is the data before imputation, leave it out of the list instead."
-            advice = original if "missing" in str(error) else ""
+            advice = original if isinstance(error, MissingValuesError) else ""
             raise type(error)(f"In imputed frame {number}: {error}{advice}") from None
         for what, value in _shared_facts(studies[-1]).items():
             if value != _shared_facts(studies[0])[what]:
@@ -90,38 +92,53 @@ def describe(
     notes: Sequence[str] = (),
 ) -> Description:
     study = studies[0]
-    rows, outcome, population = study.rows, study.outcome, study.population
-    clusters = rows.sampling.cluster
     all_notes = [*_study_notes(study), *(note for fit in fits for note in fit.notes), *notes]
-    return Description(
-        treatment=tuple(map(str, study.treatment.names)),
-        levels=tuple(study.treatment.labels),
-        reference=study.treatment.reference,
-        continuous=any(study.treatment.continuous),
-        outcome=str(outcome.name),
-        kind=outcome.kind,
-        outcome_range=outcome.range,
+    return describe_rows(
+        study.rows,
+        study.outcome,
+        inference,
+        **treatment_facts(study.treatment),
         model=fits[0].description,
         covariates=tuple(map(str, study.covariates)),
-        event=outcome.event,
-        threshold=outcome.threshold,
         horizon=study.analysed.horizon,
-        target=population.target,
-        by=population.by,
-        groups=population.groups,
-        n=len(rows.kept),
-        people=rows.people,
-        n_given=rows.n_given,
-        missing=rows.missing,
-        design=rows.design_names,
-        clusters=None if clusters is None else int(clusters.max()) + 1,
+        target=study.population.target,
+        by=study.population.by,
+        groups=study.population.groups,
         imputations=len(studies),
-        n_boot=inference.n_boot,
-        conf_level=inference.conf_level,
-        seed=inference.seed,
         notes=tuple(dict.fromkeys(all_notes)),
         sizes=tuple(map(tuple, np.min([_sizes(each) for each in studies], axis=0).tolist())),
     )
+
+
+def describe_rows(rows: Rows, outcome: Outcome, inference: Inference, **facts: Any) -> Description:
+    """What every analysis says of its rows, its outcome and its intervals, and its own `facts`."""
+    clusters = rows.sampling.cluster
+    shared: dict[str, Any] = {
+        "outcome": str(outcome.name),
+        "kind": outcome.kind,
+        "outcome_range": outcome.range,
+        "event": outcome.event,
+        "threshold": outcome.threshold,
+        "n": len(rows.kept),
+        "people": rows.people,
+        "n_given": rows.n_given,
+        "missing": rows.missing,
+        "design": rows.design_names,
+        "clusters": None if clusters is None else int(clusters.max()) + 1,
+        "n_boot": inference.n_boot,
+        "conf_level": inference.conf_level,
+        "seed": inference.seed,
+    }
+    return Description(**shared | facts)
+
+
+def treatment_facts(treatment: Treatment) -> dict[str, Any]:
+    return {
+        "treatment": tuple(map(str, treatment.names)),
+        "levels": tuple(treatment.labels),
+        "reference": treatment.reference,
+        "continuous": any(treatment.continuous),
+    }
 
 
 def _sizes(study: Study) -> list[list[int]]:

@@ -12,17 +12,16 @@ from boundfit.api.from_graph import read_graph
 from boundfit.api.partly_observed import from_confounder
 from boundfit.core.arguments import flag, is_number, refuse_together
 from boundfit.core.errors import InputError
+from boundfit.core.families import read_family
 from boundfit.core.parallel import WARNING_FILTERS
-from boundfit.data.study import Request
+from boundfit.data.roles import Names, Request
 from boundfit.estimators.doubly_robust.overlap import overlap_population
 from boundfit.estimators.standardisation.default_model import standardise_by_default
 from boundfit.estimators.standardisation.regression import standardise_regression
-from boundfit.inference.binning import Standardised
+from boundfit.inference.effects import Standardised
 from boundfit.inference.resampling import Inference
 from boundfit.limits.assumption import read_assumption, with_exposure_limit
 from boundfit.results.confounding import ConfoundingBounds
-
-Names = Hashable | Sequence[Hashable]
 
 
 @WARNING_FILTERS.held()
@@ -202,7 +201,6 @@ def confounding_bounds(
             refuse_together(
                 "a learner finds its own form from covariates=.", **{option: chosen, name: value}
             )
-    stated = formula is not None or family is not None
     request = Request(
         treatment=treatment,
         outcome=outcome,
@@ -216,7 +214,7 @@ def confounding_bounds(
         time=time,
         horizon=horizon,
         censored=censored,
-        family=family,
+        family=read_family(family),
         offset=offset,
         weights=weights,
         frequency=frequency,
@@ -238,17 +236,15 @@ def confounding_bounds(
 
     two_phase: list[Standardised] = []
     if confounder is not None:
-        assumption, two_phase = from_confounder(
-            studies, family, confounder_range, inferences, stated
-        )
+        assumption, two_phase = from_confounder(studies, confounder_range, inferences)
     elif reading is not None:
         assumption = reading.assumption(studies[0], cross_check)
     else:
         assumption = read_assumption(bounds, studies[0].analysed, inference.n_boot, inference.seed)
     assumption = with_exposure_limit(assumption, exposure_limit, studies[0].population.target)
     standardise: Callable[..., Standardised] = standardise_by_default
-    if stated:
-        standardise = partial(standardise_regression, family=family, stated=True)
+    if studies[0].stated:
+        standardise = standardise_regression
     elif any(chosen is not None for chosen in learning.values()):
         from boundfit.estimators.doubly_robust.standardise import standardise_learner
 
@@ -262,8 +258,6 @@ def confounding_bounds(
         compare(studies, fits, inference),
         studies,
         fits,
-        family,
-        stated,
         two_phase=compare(studies, two_phase, inference) if two_phase else (),
     )
 

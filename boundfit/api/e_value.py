@@ -8,8 +8,12 @@ from boundfit.api.published_figures import (
 )
 from boundfit.core.arguments import flag, one_of, refuse_together
 from boundfit.core.errors import InputError
-from boundfit.limits.conversions import risk_ratio_at, risk_ratio_if_common
-from boundfit.limits.e_values import distance_from_one, e_value_of
+from boundfit.limits.conversions import (
+    distance_from_one,
+    e_value_of,
+    risk_ratio_at,
+    risk_ratio_if_common,
+)
 from boundfit.results.e_value import EValue
 
 

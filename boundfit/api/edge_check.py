@@ -7,17 +7,14 @@ import numpy as np
 import pandas as pd
 
 from boundfit.core.arguments import one_of
-from boundfit.core.errors import GraphError, InputError, did_you_mean, listed
+from boundfit.core.errors import GraphError
 from boundfit.data.codes import refuse_coded_answers
 from boundfit.data.columns import (
     column_or_values,
-    find_column,
-    read_column,
     require_frame,
-    without_unknown,
 )
-from boundfit.data.layout import misreading, with_headers
-from boundfit.data.rows import read_rows
+from boundfit.data.layout import with_headers
+from boundfit.data.roles import Request, Roles, columns_of_nodes
 from boundfit.data.variables import natural_order
 from boundfit.estimators.strength.tail_ratios import TailRisks, tail_risks
 from boundfit.graph import Graph, as_graph
@@ -118,17 +115,9 @@ def _evidence(
         return f"{latent[0]}{which} is latent"
     if reason := hidden_influence(graph, effect):
         return reason
-    if absent := [node for node in nodes if node not in data.columns]:
-        hint = (
-            f"{did_you_mean(absent[0], data.columns)} Rename the column, or mark the node [latent]."
-        )
-        raise InputError(
-            f"Checking {cause} -> {effect} needs {listed(absent)}, which the data has no column "
-            f"for.{misreading(data, absent[0]) or hint}"
-        )
-    read = [read_column(find_column(data, node, "node")) for node in nodes]
-    read[:2] = (without_unknown(column, [], missing) for column in read[:2])
-    rows = read_rows(data, read, missing=missing, outcome=effect, **design)
+    columns_of_nodes(data, nodes)
+    request = Request(cause, effect, others, missing=missing, **design)
+    rows = Roles.of(data, request).rows()
     for node in edge:
         refuse_coded_answers(rows.frame[node], "make the column an ordered categorical")
         if rows.frame[node].nunique() < 2:

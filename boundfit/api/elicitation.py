@@ -293,7 +293,7 @@ def _read_plain_gamma(given: Any, argument: str) -> float:
     try:
         return read_gamma(given)
     except InputError as error:
-        raise InputError(f"In {argument}=: {error}" if argument != "bounds" else error) from None
+        raise InputError(f"In {argument}=: " * (argument != "bounds") + str(error)) from None
 
 
 def _read_parts(form: str, given: Any) -> list[ElicitedBounds]:

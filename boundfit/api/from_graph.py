@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from boundfit.core.arguments import as_list
-from boundfit.core.errors import GraphError, InputError, did_you_mean
+from boundfit.core.errors import GraphError, InputError
 from boundfit.data.columns import (
     column_or_values,
     find_column,
@@ -19,8 +19,9 @@ from boundfit.data.columns import (
     take_rows,
     without_unknown,
 )
-from boundfit.data.layout import misreading, with_headers
-from boundfit.data.study import Request, Study, read_formula
+from boundfit.data.layout import with_headers
+from boundfit.data.roles import Request, columns_of_nodes, read_formula
+from boundfit.data.study import Study
 from boundfit.data.variables import code_outcome
 from boundfit.graph import ConfoundingStrength, Graph, as_graph, confounding_strength
 from boundfit.graph.question import Question, ask, joined
@@ -70,7 +71,10 @@ class GraphReading:
 def read_graph(graph: Any, data: Any, request: Request) -> GraphReading:
     graph = as_graph(graph)
     data = with_headers(require_frame(data), graph.measured)
-    columns = columns_of_nodes(graph, data)
+    # A node that the study selects on needs no column.
+    present = set(map(str, data.columns))
+    needed = [node for node in graph.measured if node in present or node not in graph.selected]
+    columns = columns_of_nodes(data, needed, GraphError)
     formula = read_formula(data, request)
     outcome = request.outcome if formula is None else formula.outcome
     question = ask(graph, _nodes(request.treatment), _nodes(outcome))
@@ -100,19 +104,6 @@ def read_graph(graph: Any, data: Any, request: Request) -> GraphReading:
         chosen = [columns[node] for node in strength.covariates]
         request = replace(request, outcome=columns[strength.outcome], covariates=chosen)
     return GraphReading(graph, strength, request)
-
-
-def columns_of_nodes(graph: Graph, data: pd.DataFrame) -> dict[str, Hashable]:
-    """The column of each measured node. A node that the study selects on needs none."""
-    by_text = {str(column): column for column in data.columns}
-    for node in graph.measured:
-        if node not in by_text and node not in graph.selected:
-            hint = f"{did_you_mean(node, by_text)} If it was not measured, mark it [latent]."
-            raise GraphError(
-                f"The graph's node {node!r} is not a column of the data."
-                + (misreading(data, node) or hint)
-            )
-    return {node: by_text[node] for node in graph.measured if node in by_text}
 
 
 def _refuse_affected_offset(question: Question, data: pd.DataFrame, given: Any) -> None:

@@ -1,33 +1,32 @@
 """`estimate_effect`: from a graph and a data frame to E(Y | do(a)), by the identified formula."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from boundfit.core.arguments import as_list, one_of, real_number
+from boundfit.api.assembly import describe_rows
+from boundfit.core.arguments import one_of, real_number
 from boundfit.core.arrays import Array
 from boundfit.core.errors import (
     InputError,
     NotEstimableError,
-    did_you_mean,
     listed,
     warn,
 )
 from boundfit.core.families import read_family
 from boundfit.data.codes import code_notes
 from boundfit.data.columns import (
-    find_column,
     levels_of,
-    read_column,
     require_frame,
-    without_unknown,
 )
 from boundfit.data.design_checks import refuse_inverse_propensities, refuse_outcome_strata
-from boundfit.data.layout import misreading, with_headers
-from boundfit.data.rows import Rows, read_rows
-from boundfit.data.variables import Outcome, code_outcome, dose_within, match_level
+from boundfit.data.layout import with_headers
+from boundfit.data.roles import Request, Roles, columns_of_nodes
+from boundfit.data.rows import Rows
+from boundfit.data.variables import Outcome, dose_within, match_level
 from boundfit.estimators.functional.cells import Setting, cell_text
 from boundfit.estimators.functional.regression import Regressions
 from boundfit.estimators.functional.stages import Stage, stages_of
@@ -37,10 +36,10 @@ from boundfit.graph import Graph, as_graph
 from boundfit.graph.identification import Formula, Identification, identify
 from boundfit.graph.identification.masks import members
 from boundfit.graph.names import as_name
-from boundfit.inference.intervals import Sampled, interval
+from boundfit.inference.effects import ArmEstimate, Comparison
 from boundfit.inference.resampling import Inference, resample
 from boundfit.limits.assumption import Assumption
-from boundfit.presentation.description import Description
+from boundfit.limits.methods import Method
 from boundfit.results.identified import Estimate, IdentifiedEffect
 
 
@@ -137,23 +136,27 @@ def estimate_effect(
     if one_of(method, "method", ("auto", "tables", "regression")) == "tables" and modelled:
         raise InputError('method="tables" fits no model, so it takes no formulas= or family=.')
 
+    request = Request(
+        treatment=list(asked[0]),
+        outcome=target,
+        family=read_family(family),
+        levels=[list(setting.values()) for setting in asked],
+        event=event,
+        threshold=threshold,
+        signed=True,
+        weights=weights,
+        frequency=frequency,
+        cluster=cluster,
+        strata=strata,
+        missing=missing,
+    )
+
     def read(nodes: list[str]) -> Rows:
         used = dict.fromkeys([*asked[0], *nodes])
         table = with_headers(data, used)
-        columns = {node: _column(table, node) for node in used}
-        named = {node: [setting[node] for setting in asked] for node in asked[0]}
-        for node, values in (named | {target: as_list(event)}).items():
-            if node in columns:
-                columns[node] = without_unknown(columns[node], values, missing)
-        design = {"weights": weights, "frequency": frequency, "cluster": cluster, "strata": strata}
-        return read_rows(
-            data,
-            list(columns.values()),
-            missing=missing,
-            outcome=target if event is None and threshold is None else None,
-            binomial=family is not None and read_family(family).name == "binomial",
-            **design,
-        )
+        columns_of_nodes(table, used)
+        others = [node for node in nodes if node not in (target, *asked[0])]
+        return Roles.of(table, replace(request, covariates=others)).rows()
 
     rows = read(_nodes_in(formula))
     plan = None
@@ -162,13 +165,7 @@ def estimate_effect(
     if plan is not None and plan[0] is not formula:
         formula = plan[0]
         rows = read(_nodes_in(formula))
-    described, y = code_outcome(
-        rows.frame[target],
-        event=event,
-        threshold=threshold,
-        measured=family is not None,
-        signed=True,
-    )
+    described, y = request.code_outcome(rows.frame[target])
     refuse_outcome_strata(rows, y)
     for node in asked[0]:
         if not is_continuous(rows.frame[node]):
@@ -190,30 +187,21 @@ def estimate_effect(
         known = [*identification.graph.nodes, *map(str, data.columns)]
         borrow = method == "regression"
         estimator = Regressions(
-            plan[1], rows, described, y, settings, formulas, family, known, borrow
+            plan[1], rows, described, y, settings, formulas, request.family, known, borrow
         )
     replicates = resample(estimator, rows.sampling, inference)
     if inference.n_boot:
         _check_spread(estimator, replicates, y.std() / np.sqrt(rows.people), target, settings)
     means, difference, ratio = _with_intervals(estimator, replicates, described, conf_level)
-    about = Description(
+    about = describe_rows(
+        rows,
+        described,
+        inference,
         treatment=tuple(settings[0]),
         levels=tuple(map(_label, settings)),
         reference=len(settings) - 1,
-        outcome=target,
-        kind=described.kind,
-        outcome_range=described.range,
         model="; ".join(estimator.models.values()) or "observed frequencies",
-        event=described.event,
-        threshold=described.threshold,
         n=rows.people,
-        people=rows.people,
-        n_given=rows.n_given,
-        missing=rows.missing,
-        design=rows.design_names,
-        n_boot=inference.n_boot,
-        conf_level=inference.conf_level,
-        seed=inference.seed,
         notes=(*estimator.notes, *_dropped(rows), *code_notes(rows.frame)),
         doubts=estimator.doubts if isinstance(estimator, Regressions) else (),
         sizes=(_sizes(rows, settings),),
@@ -273,18 +261,6 @@ def _nodes_in(formula: Formula) -> list[str]:
     return [formula.names[node] for node in members(used)]
 
 
-def _column(data: pd.DataFrame, node: str) -> pd.Series:
-    if node not in data.columns:
-        hint = misreading(data, node) or (
-            f"{did_you_mean(node, data.columns)} If it was not measured, mark it [latent] in the "
-            "graph."
-        )
-        raise InputError(
-            f"The formula needs the node {node!r}, but the data has no such column.{hint}"
-        )
-    return read_column(find_column(data, node, "The node"))
-
-
 def _regressions_for(
     identification: Identification, frame: pd.DataFrame, wanted: bool
 ) -> tuple[Formula, list[Stage]] | None:
@@ -320,7 +296,7 @@ def _tables(
     except NotEstimableError as error:
         borrow = ', or use method="regression" to borrow from the other cells'
         way_out = f"Merge rare levels{borrow if stages_of(identification) else ''}."
-        raise NotEstimableError(f"{error} {way_out}") from None
+        raise NotEstimableError(error.cause, way_out) from None
 
 
 def _value(column: pd.Series, given: Any, argument: str, by_regression: bool) -> Any:
@@ -353,20 +329,20 @@ def _with_intervals(
     estimator: Tables | Regressions, replicates: Array, outcome: Outcome, conf_level: float
 ) -> tuple[tuple[Estimate, ...], Estimate | None, Estimate | None]:
     """The means, and with a reference their difference and ratio."""
-    least, most = outcome.range if estimator.respects_range else (-np.inf, np.inf)
-    values = np.vstack([estimator.estimates, replicates]).T
+    span = outcome.range if estimator.respects_range else (-np.inf, np.inf)
+    values, correction = np.vstack([estimator.estimates, replicates]).T, estimator.correction
+    arms = [[ArmEstimate.point(mean, correction)] for mean in values]
+    comparison = Comparison(arms, len(arms) - 1, span, conf_level, correction.df)
 
-    def limits(drawn: Array) -> Array:
-        sampled = Sampled(drawn[0], (drawn[1:] - drawn[0]) * estimator.inflation, estimator.df)
-        return np.array([drawn[0], *interval(sampled, sampled, conf_level)])
+    def found(term: str, level: int = 0) -> Estimate:
+        (effect,) = comparison.effects(Method.IDENTIFIED, only=(term, level))
+        return Estimate(effect.estimate, *(float(limit[0]) for limit in effect.limits))
 
-    means = tuple(Estimate(*limits(mean).clip(least, most).tolist()) for mean in values)
+    means = tuple(found("mean", level) for level in range(len(arms)))
     if len(means) == 1:
         return means, None, None
-    difference = Estimate(*limits(values[0] - values[1]).clip(least - most, most - least).tolist())
-    if outcome.range[0] < 0 or not (values > 0).all():
-        return means, difference, None
-    return means, difference, Estimate(*np.exp(limits(np.log(values[0] / values[1]))).tolist())
+    has_ratio = outcome.range[0] >= 0 and (values > 0).all()
+    return means, found("difference"), found("ratio") if has_ratio else None
 
 
 def _dropped(rows: Rows) -> list[str]:

@@ -5,15 +5,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from boundfit.api.assembly import describe_rows, treatment_facts
 from boundfit.core.arguments import flag, one_of, refuse_together, whole_number
 from boundfit.core.errors import InputError, NotEstimableError
+from boundfit.core.families import read_family
 from boundfit.data.codes import code_notes
 from boundfit.data.columns import require_frame
 from boundfit.data.layout import filled_rows
+from boundfit.data.roles import Request
+from boundfit.data.study import as_analysed
 from boundfit.estimators.interference.automodel import METHODS
 from boundfit.estimators.interference.designs import fit_groups, fit_network
 from boundfit.estimators.interference.group_effects import GroupEstimator
-from boundfit.estimators.interference.inputs import Community, Roles, read_sample
+from boundfit.estimators.interference.inputs import Community, read_sample
 from boundfit.estimators.interference.network_effects import NetworkEstimator
 from boundfit.estimators.interference.networks import read_network
 from boundfit.estimators.interference.policies import Policies
@@ -163,25 +167,26 @@ def interference_effects(
         exposure = "share" if grouped else "count"
     interaction = None if interaction is None else flag(interaction, "interaction")
     model: dict[str, Any] = {
-        "family": family,
         "as_share": one_of(exposure, "exposure", ("share", "count")) == "share",
         "interaction": grouped if interaction is None else bool(interaction),
         "inference": inference,
     }
-    roles = Roles.checked(data, treatment, outcome, mediator, covariates, peer_covariates)
-    sample = read_sample(
-        data,
-        roles,
-        group,
-        weights,
-        missing,
-        reference,
+    request = Request(
+        treatment=treatment,
+        outcome=outcome,
+        covariates=covariates,
+        mediator=mediator,
+        family=read_family(family),
+        reference=reference,
         event=event,
         threshold=threshold,
         outcome_range=outcome_range,
-        measured=family not in (None, "binomial"),
         signed=bounds is None,
+        weights=weights,
+        cluster=group,
+        missing=missing,
     )
+    sample = read_sample(data, request, peer_covariates)
     assumption = _group_assumption(bounds, sample, inference)
     estimator: GroupEstimator | NetworkEstimator
     if grouped:
@@ -205,7 +210,7 @@ def interference_effects(
             sample, read.ties, method=method, chains=chains, intervals=n_boot != 0, **model
         )
         design = Design.of_network(estimator, exposure, method, read.weighted)
-    about = _describe(sample, estimator, len(data))
+    about = _describe(sample, estimator)
     return InterferenceEffects(
         about, assumption, design, estimator, policies, estimator.effects(policies)
     )
@@ -232,7 +237,8 @@ def _check_design(
 
 
 def _group_assumption(bounds: Any, sample: Community, inference: Inference) -> Assumption:
-    assumption = read_assumption(bounds, sample.study.analysed, 0, inference.seed)
+    analysed = as_analysed(sample.outcome, sample.treatment, sample.covariates)
+    assumption = read_assumption(bounds, analysed, 0, inference.seed)
     if assumption.origin == "estimated":
         raise InputError(
             "This Γ was estimated for one person's own confounder, but in groups Γ must cover all "
@@ -242,30 +248,15 @@ def _group_assumption(bounds: Any, sample: Community, inference: Inference) -> A
     return assumption
 
 
-def _describe(
-    sample: Community, estimator: GroupEstimator | NetworkEstimator, n_given: int
-) -> Description:
-    study, inference = sample.study, estimator.inference
-    return Description(
-        treatment=(str(sample.roles.treatment),),
-        levels=tuple(study.treatment.labels),
-        reference=study.treatment.reference,
-        outcome=str(study.outcome.name),
-        kind=study.outcome.kind,
-        outcome_range=study.outcome.range,
+def _describe(sample: Community, estimator: GroupEstimator | NetworkEstimator) -> Description:
+    return describe_rows(
+        sample.rows,
+        sample.outcome,
+        estimator.inference,
+        **treatment_facts(sample.treatment),
         model=next(iter(estimator.regressions.values())).scale.description,
-        covariates=tuple(map(str, study.covariates)),
-        event=study.outcome.event,
-        threshold=study.outcome.threshold,
-        n=len(sample.known),
-        people=len(sample.known),
-        n_given=n_given,
-        missing=sample.missing,
-        design=study.rows.design_names,
-        n_boot=inference.n_boot,
-        conf_level=inference.conf_level,
-        seed=inference.seed,
+        covariates=tuple(map(str, sample.covariates)),
         doubts=estimator.doubts if isinstance(estimator, GroupEstimator) else (),
-        sizes=(tuple(np.bincount(study.arm[sample.known], minlength=2).tolist()),),
-        notes=tuple(code_notes(study.rows.frame)),
+        sizes=(tuple(np.bincount(sample.arm[sample.known], minlength=2).tolist()),),
+        notes=tuple(code_notes(sample.rows.frame)),
     )

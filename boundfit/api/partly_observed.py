@@ -10,9 +10,11 @@ import pandas as pd
 from boundfit.api.assembly import frames_of, read_studies, share_replicates
 from boundfit.core.arguments import as_list
 from boundfit.core.errors import InputError, NotEstimableError, listed
+from boundfit.core.families import FAMILIES
 from boundfit.data.columns import find_column, require_frame
 from boundfit.data.estimability import check_events
-from boundfit.data.study import Request, Study, read_formula
+from boundfit.data.roles import Names, Request, read_formula
+from boundfit.data.study import Study
 from boundfit.estimators.standardisation.default_model import standardise_with_features
 from boundfit.estimators.standardisation.regression import standardise_regression
 from boundfit.estimators.strength import extremes
@@ -24,15 +26,13 @@ from boundfit.estimators.strength.confounders import (
 from boundfit.estimators.strength.estimator import Strength, estimate_strength
 from boundfit.estimators.strength.extremes import Interval, Maximum
 from boundfit.estimators.strength.wording import statements
-from boundfit.inference.binning import Standardised
+from boundfit.inference.effects import Standardised
 from boundfit.inference.intervals import t_stretch
 from boundfit.inference.resampling import Inference
 from boundfit.limits.assumption import Assumption
 from boundfit.models.features.extended import extended
 from boundfit.results.edge_bounds import EstimatedBounds, EveryPair, Row
 from boundfit.results.withholding import FEWEST_PEOPLE
-
-Names = Hashable | Sequence[Hashable]
 
 
 def estimate_edge_bounds(
@@ -166,24 +166,20 @@ def estimate_edge_bounds(
         sampling_probability=sampling_probability,
     )
     request = _with_formula_read(require_frame(frames_of(data)[0]), request)
-    studies = read_studies(data, request)
+    studies = [replace(each, stated=formula is not None) for each in read_studies(data, request)]
     inferences = share_replicates(inference, len(studies))
-    confounders, strengths = _estimate(
-        studies, request.family, confounder_range, inferences, formula is not None
-    )
+    confounders, strengths = _estimate(studies, confounder_range, inferences)
     return _result(studies[0], confounders, strengths, inference)
 
 
 def from_confounder(
     studies: Sequence[Study],
-    family: Any,
     confounder_range: Any,
     inferences: Sequence[Inference],
-    stated: bool,
 ) -> tuple[Assumption, list[Standardised]]:
     """Γ, resampled with the weights that S^a will get; and the two-phase fits, if there are any."""
     study, conf_level = studies[0], inferences[0].conf_level
-    confounders, strengths = _estimate(studies, family, confounder_range, inferences, stated)
+    confounders, strengths = _estimate(studies, confounder_range, inferences)
     gamma = Maximum.of([s.ratios for s in strengths], extremes.spread, conf_level)
     said = statements(study, confounders, strengths[0], gamma.interval(), conf_level)
     replicates = None
@@ -195,13 +191,11 @@ def from_confounder(
         said.append("The intervals include its uncertainty.")
     try:
         parts = zip(studies, strengths, inferences, strict=True)
-        two_phase = [_two_phase(*part, family, stated) for part in parts]
+        two_phase = [_two_phase(*part) for part in parts]
     except NotEstimableError as error:
         two_phase = []
-        reason = str(error).removeprefix("The effect is not estimable: ").partition(". ")[0]
-        said.append(
-            f"There is no two-phase estimate from those people alone: {reason.rstrip('.')}."
-        )
+        reason = error.cause.rstrip(".")
+        said.append(f"There is no two-phase estimate from those people alone: {reason}.")
     return Assumption(gamma.interval().estimate, "estimated", tuple(said), replicates), two_phase
 
 
@@ -210,7 +204,7 @@ def _with_formula_read(data: pd.DataFrame, request: Request) -> Request:
         raise InputError("Name the partly observed column with confounder=.")
     formula = read_formula(data, request)
     if request.offset is not None or (formula is not None and formula.has_offset):
-        request = replace(request, family="poisson")
+        request = replace(request, family=FAMILIES["poisson"])
     if formula is None or isinstance(request.confounder, pd.Series | pd.DataFrame):
         return request
     names = tuple(find_column(data, n, "confounder").name for n in as_list(request.confounder))
@@ -225,23 +219,17 @@ def _with_formula_read(data: pd.DataFrame, request: Request) -> Request:
 
 def _estimate(
     studies: Sequence[Study],
-    family: Any,
     ranges: Any,
     inferences: Sequence[Inference],
-    stated: bool,
 ) -> tuple[list[Confounder], list[Strength]]:
     if not studies[0].confounders:
         raise InputError("Name the partly observed column with confounder=.")
     confounders = read_confounders(studies, ranges)
     pairs = zip(studies, inferences, strict=True)
-    return confounders, [
-        estimate_strength(study, confounders, family, i, stated) for study, i in pairs
-    ]
+    return confounders, [estimate_strength(study, confounders, i) for study, i in pairs]
 
 
-def _two_phase(
-    study: Study, strength: Strength, inference: Inference, family: Any, stated: bool
-) -> Standardised:
+def _two_phase(study: Study, strength: Strength, inference: Inference) -> Standardised:
     """Adjust for the confounders too, and average over the measured rows, weighted."""
     measured, share = strength.measured, strength.measurement.unreached
     population = measured.population
@@ -257,9 +245,9 @@ def _two_phase(
     people = np.bincount(cells, measured.rows.sampling.frequency[arm >= 0])
     if ((people > 0) & (people < FEWEST_PEOPLE)).any():
         raise NotEstimableError(f"fewer than {FEWEST_PEOPLE} of them are in one arm or subgroup")
-    if stated:
+    if study.stated:
         measured = replace(measured, formula=extended(measured.formula, strength.features))
-        fit = standardise_regression(measured, family, inference)
+        fit = standardise_regression(replace(measured, stated=False), inference)
     else:
         fit = standardise_with_features(measured, inference, strength.features)
     # Its notes would be read as being about the main model.

@@ -11,9 +11,18 @@ from difflib import get_close_matches
 class BoundfitError(ValueError):
     """Base of every error that boundfit raises on purpose."""
 
+    def __init__(self, cause: str, way_out: str = "") -> None:
+        # The parts are kept, for a caller that knows a better way out or quotes only the cause.
+        super().__init__(f"{cause} {way_out}" if way_out else cause)
+        self.cause, self.way_out = cause, way_out
+
 
 class InputError(BoundfitError):
     """An argument or a column cannot be used as it stands."""
+
+
+class MissingValuesError(InputError):
+    """A column that is needed has gaps."""
 
 
 class GraphError(InputError):
@@ -22,6 +31,12 @@ class GraphError(InputError):
 
 class NotEstimableError(BoundfitError):
     """The input is well formed, but the data or the graph cannot answer the question."""
+
+    @classmethod
+    def because(cls, reason: str, way_out: str = "") -> "NotEstimableError":
+        error = cls(f"The effect is not estimable: {reason}.", way_out)
+        error.cause = reason
+        return error
 
 
 class ConvergenceError(NotEstimableError):
@@ -44,9 +59,9 @@ def listed(items: Iterable[object], most: int = 6) -> str:
     return cut_short([repr(item) for item in items], most)
 
 
-def cut_short(shown: list[str], most: int) -> str:
+def cut_short(shown: list[str], most: int, between: str = ", ") -> str:
     rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
-    return ", ".join(shown[:most]) + rest
+    return between.join(shown[:most]) + rest
 
 
 def warn(message: str) -> None:

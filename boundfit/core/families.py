@@ -159,8 +159,10 @@ FAMILIES = {family.name: family for family in (Logistic(), LogLinear(), Family()
 _NATIVE_LINKS = {"binomial": "Logit", "poisson": "Log", "gaussian": "Identity", "gamma": "Log"}
 
 
-def read_family(given: Any) -> Family:
-    """A family from its name or from a statsmodels family."""
+def read_family(given: Any) -> Family | None:
+    """A family from its name or from a statsmodels family; None if none was given."""
+    if given is None:
+        return None
     if isinstance(given, str):
         return FAMILIES[one_of(given.strip().lower().removeprefix("quasi"), "family", FAMILIES)]
     from statsmodels.genmod import families

@@ -50,3 +50,7 @@ def wrapped(wrap: Callable[[str], str], text: str) -> str:
     """Text wrapped by `wrap`, with no break inside "Γ = 2" or "1 vs 0"."""
     glued = re.sub(" (=|vs) ", "\N{NO-BREAK SPACE}\\1\N{NO-BREAK SPACE}", text)
     return wrap(glued).replace("\N{NO-BREAK SPACE}", " ")
+
+
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 3] + "..."

@@ -17,7 +17,7 @@ from pandas.api import types
 
 from boundfit.core.arguments import one_of
 from boundfit.core.arrays import Array
-from boundfit.core.errors import InputError, did_you_mean, listed
+from boundfit.core.errors import InputError, MissingValuesError, did_you_mean, listed
 from boundfit.data.dates import DAY, days_since_1970, read_text_dates
 from boundfit.data.labels import (
     MISSING_WORDS,
@@ -132,7 +132,7 @@ def without_unknown(column: pd.Series, named: Sequence[Any], missing: Any) -> pd
     unknown = unknown_labels(levels_of(column)) if is_labels(column) else []
     unknown = [label for label in unknown if folded(label) not in map(folded, named)]
     if unknown and one_of(missing, "missing", ("raise", "drop")) == "raise":
-        raise InputError(
+        raise MissingValuesError(
             f"{column.name!r} is {listed(unknown)} in {column.isin(unknown).sum():,} rows, which "
             'is a missing value. Impute them, or pass missing="drop" to leave them out. If it is '
             "a real category, rename it."
@@ -201,7 +201,7 @@ def complete_rows(columns: Mapping[Any, pd.Series], missing: Any) -> Completenes
         lacking = (column for column in columns.values() if str(column.name) in counts)
         if labelled := [c.name for c in lacking if is_labels(c) or c.min() == 1]:
             way_out = f'If a blank in {listed(labelled)} means "none", write that in. ' + way_out
-        raise InputError(f"Some values are missing or infinite: {by_column}. {way_out}")
+        raise MissingValuesError(f"Some values are missing or infinite: {by_column}.", way_out)
     return Completeness(complete, counts)
 
 

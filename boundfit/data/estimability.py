@@ -46,15 +46,17 @@ def _require_two_units(rows: Rows, chosen: Array, where: str) -> None:
     cluster = rows.sampling.cluster
     way_out = "Merge levels or subgroups, or choose others with levels=."
     if not chosen.any():
-        raise NotEstimableError(
-            f"The effect is not estimable: nobody {where} has a known outcome. {way_out}"
+        raise NotEstimableError.because(
+            f"nobody {where} has a known outcome",
+            f"{way_out}",
         )
     if rows.sampling.frequency @ chosen < 2 or (
         cluster is not None and not np.ptp(cluster[chosen])
     ):
         raise NotEstimableError(
-            f"Only one {'row' if cluster is None else 'cluster'} has people {where}, so "
-            f"sampling error is not estimable. {way_out}"
+            f"Only one {'row' if cluster is None else 'cluster'} has people {where}, so sampling "
+            "error is not estimable.",
+            f"{way_out}",
         )
 
 
@@ -64,9 +66,9 @@ def require_variation(outcome: Outcome, y: Array, where: str) -> None:
         what = f"{outcome.name!r} is {y[0]:g} for everybody {where}"
         if outcome.kind == "binary":
             what = f"{'everybody' if y[0] else 'nobody'} {where} has the event ({outcome.name!r})"
-        raise NotEstimableError(
-            f"The effect is not estimable: {what}, so no interval or ratio would be honest. "
-            "Merge levels or subgroups, or use an exact method for tables with no events."
+        raise NotEstimableError.because(
+            f"{what}, so no interval or ratio would be honest",
+            "Merge levels or subgroups, or use an exact method for tables with no events.",
         )
 
 
@@ -88,10 +90,10 @@ def check_covariates(
         for name in covariates if base.any() and other.any() else ():
             if _disjoint(frame[name], base, other):
                 value = plain(frame[name].iloc[np.argmax(base)])
-                raise NotEstimableError(
-                    f"The effect is not estimable: {name!r} determines the treatment. No row has "
-                    f"{treatment.describe(level)} and {name} = {value}, and the arms share none of "
-                    f"its range. Leave {name!r} out if it is not a confounder."
+                raise NotEstimableError.because(
+                    f"{name!r} determines the treatment",
+                    f"No row has {treatment.describe(level)} and {name} = {value}, and the arms "
+                    f"share none of its range. Leave {name!r} out if it is not a confounder.",
                 )
     if len(treatment.names) == 1 and target in ("all", "untreated"):
         _refuse_arms_as_dummies(rows, treatment.names[0], covariates)
@@ -118,11 +120,11 @@ def _refuse_arms_as_dummies(
         sizes = (first + neither, second + neither, neither, first + second + neither)
         logs = [math.lgamma(size + 1) for size in sizes]
         if logs[0] + logs[1] - logs[2] - logs[3] < -_BEYOND_CHANCE:
-            raise NotEstimableError(
-                f"The effect is not estimable: nobody has both {treatment!r} and {name!r}. If they "
-                "are arms of one treatment, make one column that names each person's arm. "
-                f"Otherwise leave out those with {name!r}, or in confounding_bounds pass "
-                'target="overlap".'
+            raise NotEstimableError.because(
+                f"nobody has both {treatment!r} and {name!r}",
+                "If they are arms of one treatment, make one column that names each person's "
+                f"arm. Otherwise leave out those with {name!r}, or in confounding_bounds pass "
+                'target="overlap".',
             )
 
 
@@ -138,9 +140,9 @@ def refuse_determined_outcome(rows: Rows, covariates: Sequence[Hashable], y: Arr
     """A penalised model would fit such an event, and find an effect of nothing."""
     for name in covariates:
         if _disjoint(rows.frame[name], y == 0, y == 1):
-            raise NotEstimableError(
-                f"The effect is not estimable: {name!r} predicts the outcome perfectly. Leave it "
-                "out if it is a consequence of the outcome, or tells people apart."
+            raise NotEstimableError.because(
+                f"{name!r} predicts the outcome perfectly",
+                "Leave it out if it is a consequence of the outcome, or tells people apart.",
             )
 
 
@@ -192,7 +194,8 @@ def _refuse_stored_products(
             if term:
                 raise InputError(
                     f"The covariate {stored!r} is computed from the treatment, and cannot follow "
-                    f"it when the treatment is set. Leave it out, and write {term} in formula=."
+                    "it when the treatment is set.",
+                    f"Leave it out, and write {term} in formula=.",
                 )
 
 

@@ -71,6 +71,10 @@ class Sampling:
         units = float(self.unit_counts.sum())
         return float(np.sqrt(2 if self.stratum is not None else (units + 1) / self.df))
 
+    def by_unit(self, values: Array) -> Array:
+        """The rows' values, summed within any clusters."""
+        return values if self.cluster is None else np.bincount(self.cluster, values)
+
     def draw(self, rng: np.random.Generator, count: int) -> Array:
         """Single-precision row weights, (rows, count)."""
         if self.stratum is None:

@@ -6,47 +6,13 @@ with similar predictions, so that any Γ can be applied later without a refit.
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError
-from boundfit.inference.effects import ArmEstimate
 
 MAX_CELLS = 2_000
-
-
-@dataclass(frozen=True)
-class Standardised:
-    """What an outcome model, regression or learner, hands to the bounds.
-
-    Attributes
-    ----------
-    arms
-        For each subgroup, one estimate for each treatment level.
-    description
-        The model, in a phrase.
-    reported
-        Makes the fitted model that `fit.model` shows. It must pickle.
-    notes
-        Sentences for the summary.
-    diagnose
-        Gives the overlap, the losses and any doubts. A regression's are found only when wanted.
-    """
-
-    arms: list[list[ArmEstimate]]
-    description: str
-    reported: Callable[[], Any]
-    notes: tuple[str, ...]
-    diagnose: Callable[[], Any]
-
-    @cached_property
-    def diagnostics(self) -> Any:
-        return self.diagnose()
 
 
 def bin_count(outcome_range: tuple[float, float], cells: int) -> int:

@@ -3,8 +3,9 @@
 Everything here is vectorised over Γ, so that a sensitivity curve needs no refit.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,9 @@ from boundfit.inference.intervals import (
     pool_imputations,
     satterthwaite,
 )
+from boundfit.inference.small_samples import Correction
 from boundfit.limits import inequalities
+from boundfit.limits.assumption import NO_CONFOUNDING, Assumption
 from boundfit.limits.inequalities import Arm, Bounds
 from boundfit.limits.methods import Method
 from boundfit.limits.tipping import first_crossing
@@ -39,19 +42,19 @@ class ArmEstimate:
         binning, which is taken off every replicate.
     replicates
         At the bootstrap's weights.
-    inflation, df
-        The factor by which the replicates' spread falls short of the standard error, and the
-        degrees of freedom of that spread.
-    skewness
-        Of the estimate's sampling distribution.
     """
 
     exact: Arm
     binned: Arm
     replicates: Arm
-    inflation: float = 1.0
-    df: float = np.inf
-    skewness: float = 0.0
+    correction: Correction = field(default_factory=Correction)
+
+    @classmethod
+    def point(cls, values: Array, correction: Correction) -> "ArmEstimate":
+        """A mean with nothing to bound, from its estimate and then its replicates."""
+        empty = np.empty((len(values), 0))
+        at, again = (Arm(values[s], *[empty[s]] * 3) for s in (slice(1), slice(1, None)))
+        return cls(at, at, again, correction)
 
 
 class Effect(NamedTuple):
@@ -62,7 +65,6 @@ class Effect(NamedTuple):
     estimate: float
     bounds: Bounds
     limits: Bounds
-    standard_error: Array
 
 
 class _End(NamedTuple):
@@ -103,33 +105,31 @@ class Comparison:
 
     def effects(
         self,
-        method: str,
-        gammas: Array,
-        *,
-        gamma_replicates: Array | None = None,
-        exposure_limit: Array | float | None = None,
-        bias_sign: int = 0,
+        method: Method,
+        assumption: Assumption = NO_CONFOUNDING,
         only: tuple[str, int] | None = None,
         intervals: bool = True,
     ) -> list[Effect]:
         """Every mean and contrast by one method, or `only` one (term, level).
 
-        `exposure_limit` is one κ, or one for each Γ. The two levels of the "signed" method are
-        low, then high.
+        The two levels of the signed method are low, then high.
         """
-        method, gammas = Method(method), np.asarray(gammas, dtype=float)
+        gammas, bias_sign = np.array(assumption.gamma, ndmin=1), assumption.bias_sign or 0
         drawn = gammas[:, None, None]
-        if gamma_replicates is not None:
-            drawn = gamma_replicates.reshape(1, len(self.arms[0]), -1)
-        if exposure_limit is not None and not method.is_as_published:
-            kappa = np.broadcast_to(exposure_limit, gammas.shape)
+        if assumption.replicates is not None:
+            drawn = assumption.replicates.reshape(1, len(self.arms[0]), -1)
+        if assumption.exposure_limit is not None and not method.is_as_published:
+            kappa = np.broadcast_to(assumption.exposure_limit, gammas.shape)
             drawn = inequalities.joint_factor(drawn, kappa[:, None, None])
             gammas = inequalities.joint_factor(gammas, kappa)
         terms = [only] if only else list(self.terms())
         needed = {level for _, level in terms} | {self.reference}
         signs = (-bias_sign, bias_sign) if method is Method.SIGNED else (0,) * len(self.arms)
+        bounds = partial(assumption.limit.bounds, method, span=self.outcome_range)
         ends = {
-            level: self._ends(level, method, gammas, drawn if intervals else None, signs[level])
+            level: self._ends(
+                level, partial(bounds, sign=signs[level]), gammas, drawn if intervals else None
+            )
             for level in needed
         }
         with np.errstate(over="ignore"):
@@ -151,33 +151,33 @@ class Comparison:
     def _unconfounded_limits(self, effect: Effect) -> Bounds:
         row = effect.term, effect.level
         if row not in self._known_limits:
-            self._known_limits[row] = self.effects(Method.UNCONFOUNDED, np.ones(1), only=row)[
-                0
-            ].limits
+            self._known_limits[row] = self.effects(Method.UNCONFOUNDED, only=row)[0].limits
         return self._known_limits[row]
 
     def _ends(
-        self, level: int, method: Method, gammas: Array, drawn: Array | None, sign: int
+        self, level: int, bounds: Callable[..., Array], gammas: Array, drawn: Array | None
     ) -> tuple[_End, _End]:
-        estimates, replicates, span = [], [], self.outcome_range
+        estimates, replicates = [], []
         for index, arm in enumerate(self.arms[level]):
-            exact = method.bounds(arm.exact, gammas[:, None], span, sign)
+            exact = bounds(arm.exact, gammas[:, None])
             estimates.append(exact[..., 0])
             if drawn is None:
                 replicates.append(exact[..., :0])
                 continue
-            binning_cost = method.bounds(arm.binned, gammas[:, None], span, sign) - exact
+            binning_cost = bounds(arm.binned, gammas[:, None]) - exact
             own_gammas = drawn[:, index % drawn.shape[1]]
-            replicates.append(method.bounds(arm.replicates, own_gammas, span, sign) - binning_cost)
-        corrections = np.mean([(a.inflation, a.df, a.skewness) for a in self.arms[level]], axis=0)
+            replicates.append(bounds(arm.replicates, own_gammas) - binning_cost)
+        corrections = np.mean([arm.correction for arm in self.arms[level]], axis=0)
         lower, upper = zip(np.stack(estimates, -1), np.stack(replicates, -2), strict=True)
         return _End(*lower, *corrections), _End(*upper, *corrections)
 
-    def tipping(self, method: str, row: tuple[str, int], null: float, **limits: Any) -> list[float]:
+    def tipping(
+        self, method: Method, assumption: Assumption, row: tuple[str, int], null: float
+    ) -> list[float]:
         """The estimate, and the Γ at which its bound and then its interval reach `null`."""
 
         def effect(gammas: Array, intervals: bool) -> Effect:
-            return self.effects(method, gammas, only=row, intervals=intervals, **limits)[0]
+            return self.effects(method, assumption.at(gammas), row, intervals)[0]
 
         def gap(ends: Bounds) -> Array:
             return ends.lower - null if estimate > null else null - ends.upper
@@ -199,8 +199,8 @@ class Comparison:
         own, reference = ends[level], ends[self.reference]
         point = Bounds(self._standardised(level), self._standardised(level))
         bounds = Bounds(*(end.estimates.mean(axis=-1) for end in own))
-        logged = term != "difference"
         least, most = self.outcome_range
+        logged = term == "ratio" or (term == "mean" and least >= 0)
         if term == "mean":
             lower, upper = (self._sampled([end], logged) for end in own)
         else:
@@ -217,9 +217,7 @@ class Comparison:
         if not method.is_as_published:
             limits = Bounds(*np.clip(limits, least, most))
         limits = covering(limits, bounds)
-        resampled = lower.deviations.shape[-1] > 1
-        error = lower.standard_error if resampled else limits.lower
-        return Effect(term, level, float(point.lower), bounds, limits, error)
+        return Effect(term, level, float(point.lower), bounds, limits)
 
     def _sampled(self, ends: list[_End], logged: bool) -> Sampled:
         """One end, or the first less the second, corrected for few data and for imputation."""
@@ -252,3 +250,32 @@ class Comparison:
         moments = [end.skewness * share**1.5 for share, end in zip(shares, ends, strict=True)]
         shift = contrast(moments) / sum(shares) ** 1.5 * np.sqrt(within) / 2
         return Sampled(estimate, deviations * stretch[..., None] + shift[..., None], df)
+
+
+@dataclass(frozen=True)
+class Standardised:
+    """What an outcome model, regression or learner, hands to the bounds.
+
+    Attributes
+    ----------
+    arms
+        For each subgroup, one estimate for each treatment level.
+    description
+        The model, in a phrase.
+    reported
+        Makes the fitted model that `fit.model` shows. It must pickle.
+    notes
+        Sentences for the summary.
+    diagnose
+        Gives the overlap, the losses and any doubts. A regression's are found only when wanted.
+    """
+
+    arms: list[list[ArmEstimate]]
+    description: str
+    reported: Callable[[], Any]
+    notes: tuple[str, ...]
+    diagnose: Callable[[], Any]
+
+    @cached_property
+    def diagnostics(self) -> Any:
+        return self.diagnose()

@@ -11,6 +11,8 @@ import numpy as np
 
 from boundfit.core.arrays import Array, group_sums
 from boundfit.core.errors import NotEstimableError
+from boundfit.data.sampling import Sampling
+from boundfit.inference.small_samples import Correction
 from boundfit.models.glm import GlmFit
 
 # Below this total leverage, scaling a group's score would change it by under half a percent.
@@ -55,13 +57,22 @@ def _stretch(rows: Array) -> tuple[Array, Array]:
     return axes, np.where(left > 1e-8, np.maximum(left, 1e-8) ** -0.5, 0) - 1
 
 
+def correct_for_few_clusters(
+    fits: Sequence[GlmFit], sampling: Sampling, gradients: Array, shifts: Array
+) -> list[Correction]:
+    """For each estimate with a row in `gradients`, given the replicates' `shifts` from the fits.
+
+    Both are in the fits' own coordinates, one fit after another.
+    """
+    variances, dfs = corrected_variances(fits, np.asarray(sampling.cluster), gradients)
+    shortfall = variances / np.maximum((gradients @ shifts).var(axis=1, ddof=1), 1e-300)
+    return list(map(Correction, np.sqrt(np.maximum(shortfall, 1)), np.minimum(dfs, sampling.df)))
+
+
 def corrected_variances(
     fits: Sequence[GlmFit], groups: Array, gradients: Array
 ) -> tuple[Array, Array]:
-    """The variance, and its degrees of freedom, of each estimate with a row in `gradients`.
-
-    A row holds the estimate's slopes in the fits' own coordinates, one fit after another.
-    """
+    """Each estimate's variance, and its degrees of freedom."""
     models = [_GroupScores(fit, groups) for fit in fits]
     ends = np.cumsum([fit.design.shape[1] for fit in fits])[:-1]
     variances, dfs = np.zeros(len(gradients)), np.ones(len(gradients))

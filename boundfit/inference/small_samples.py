@@ -5,6 +5,8 @@ by about one less the unit's leverage. And a variance that a few large terms dom
 degrees of freedom.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from boundfit.core.arrays import Array, group_sums
@@ -12,31 +14,57 @@ from boundfit.data.sampling import Sampling
 from boundfit.models.glm import MOST_LEVERAGE, GlmFit
 
 
-def correction(
-    influence: Array, leverage: Array | float, counts: Array, sampling: Sampling
-) -> tuple[float, float]:
-    """The inflation of the standard error, and its degrees of freedom.
+class Correction(NamedTuple):
+    """What the replicates of one estimate miss.
 
-    The arrays have one value for each kind of independent unit, which occurs `counts` times.
+    Attributes
+    ----------
+    inflation, df
+        The factor by which their spread falls short of the standard error, and the degrees of
+        freedom of that spread.
+    skewness
+        Of the estimate's sampling distribution.
     """
+
+    inflation: float = 1.0
+    df: float = np.inf
+    skewness: float = 0.0
+
+
+def correct(
+    influence: Array,
+    leverage: Array | float,
+    counts: Array,
+    sampling: Sampling,
+    expected: Array | None = None,
+) -> Correction:
+    """The arrays have one value for each kind of independent unit, which occurs `counts` times.
+
+    A few units can have residuals of like size by chance, so each kind's `expected` part in the
+    variance limits the degrees of freedom too.
+    """
+    most_df = sampling.df
+    if expected is not None:
+        most_df = min(most_df, max(effective_units(expected, counts) - 1, 1.0))
     largest = np.abs(influence).max()
     if largest == 0:
-        return sampling.inflation, sampling.df
-    plain = (influence / largest) ** 2
+        return Correction(sampling.inflation, most_df)
+    scaled = influence / largest
+    plain = counts * scaled**2
     adjusted = plain / (1 - np.minimum(leverage, MOST_LEVERAGE)) ** 2
     # The design's own factor already covers the leverage of an overall mean.
-    beyond_mean = np.sqrt(counts @ adjusted / (counts @ plain)) * (
-        1 - 1 / sampling.unit_counts.sum()
+    beyond_mean = np.sqrt(adjusted.sum() / plain.sum()) * (1 - 1 / sampling.unit_counts.sum())
+    return Correction(
+        sampling.inflation * max(float(beyond_mean), 1.0),
+        min(2 * effective_units(adjusted, counts), most_df),
+        float(plain @ scaled / plain.sum() ** 1.5),
     )
-    df = 2 * (counts @ adjusted) ** 2 / (counts @ adjusted**2)
-    return sampling.inflation * max(float(beyond_mean), 1.0), min(float(df), sampling.df)
 
 
-def skewness(influence: Array, counts: Array) -> float:
-    """Of a sum of these independent terms."""
-    scaled = influence / max(np.abs(influence).max(), 1e-300)
-    squares = counts * scaled * scaled
-    return float(squares @ scaled / max(squares.sum(), 1e-100) ** 1.5)
+def effective_units(variances: Array, counts: Array | float = 1.0) -> float:
+    """How many equal terms a sum is worth, if each of its parts is made of `counts` of them."""
+    shares = variances / max(variances.sum(), 1e-300)
+    return float(1 / max(shares @ (shares / counts), 1e-300))
 
 
 def leverages(design: Array, residual: Array, information: Array, sampling: Sampling) -> Array:
@@ -51,21 +79,8 @@ def leverages(design: Array, residual: Array, information: Array, sampling: Samp
     return np.bincount(cluster, information * along**2) / lengths
 
 
-def expected_df(variances: Array, sampling: Sampling) -> float:
-    """The effective units less 1, from each row's expected part in the variance.
-
-    A few units can have residuals of like size by chance, so their expected sizes count too.
-    """
-    counts = sampling.frequency
-    if sampling.cluster is not None:
-        variances = np.bincount(sampling.cluster, variances)
-        counts = np.ones(len(variances))
-    shares = variances / max(variances.sum(), 1e-300)
-    return max(float(1 / max(shares @ (shares / counts), 1e-300)) - 1, 1.0)
-
-
 class GlmInfluence:
-    """Called with a statistic's gradient in a fit's coordinates, gives its `correction`."""
+    """Called with a statistic's gradient in a fit's coordinates, gives its `Correction`."""
 
     def __init__(self, fit: GlmFit, sampling: Sampling) -> None:
         self.sampling, self.design = sampling, fit.design
@@ -80,13 +95,9 @@ class GlmInfluence:
         if cluster is not None:
             self.directions, self.sizes = group_sums(cluster, fit.design, residual), self.counts
 
-    def __call__(self, gradient: Array) -> tuple[float, float]:
-        inflation, df = correction(self._of(gradient), self.leverage, self.counts, self.sampling)
-        expected = self.information * (self.design @ gradient) ** 2
-        return inflation, min(df, expected_df(expected, self.active))
-
-    def skewness(self, gradient: Array) -> float:
-        return skewness(self._of(gradient), self.counts)
+    def __call__(self, gradient: Array) -> Correction:
+        expected = self.active.by_unit(self.information * (self.design @ gradient) ** 2)
+        return correct(self._of(gradient), self.leverage, self.counts, self.sampling, expected)
 
     def standard_error(self, gradient: Array) -> float:
         return float(np.sqrt(self.counts @ self._of(gradient) ** 2))

@@ -5,9 +5,13 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, runtime_checkable
 
+import numpy as np
+
 from boundfit.core.arguments import as_list, is_number, real_number
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError, listed
+from boundfit.limits.limit import RATIO, Limit
+from boundfit.limits.methods import Method
 
 MAX_GAMMA = 1e12
 _RULE = "bounds must be a number Γ ≥ 1, or a pair with 0 < Λ_L ≤ 1 ≤ Λ_H (Γ is then Λ_H / Λ_L)"
@@ -35,6 +39,8 @@ class Assumption:
         other; −1 for the reverse.
     graph
         The graph that gave Γ, as dagitty text.
+    limit
+        What Γ is a limit on.
     """
 
     gamma: float | None
@@ -44,6 +50,20 @@ class Assumption:
     exposure_limit: float | None = None
     bias_sign: int | None = None
     graph: str | None = None
+    limit: Limit = RATIO
+
+    @property
+    def methods(self) -> list[Method]:
+        return [*self.limit.methods, *[Method.SIGNED] * bool(self.bias_sign)]
+
+    def at(self, gammas: Any, exposure_limits: Any = None) -> "Assumption":
+        """The same at each of some known values of Γ, with one κ or one for each."""
+        kappa = self.exposure_limit if exposure_limits is None else exposure_limits
+        values: Any = np.asarray(gammas, dtype=float)
+        return replace(self, gamma=values, exposure_limit=kappa, replicates=None)
+
+
+NO_CONFOUNDING = Assumption(1.0)
 
 
 @dataclass(frozen=True)
@@ -92,6 +112,8 @@ def read_assumption(
     """Read the `bounds=` argument."""
     if bounds is None:
         return Assumption(None)
+    if isinstance(bounds, Assumption):
+        return replace(bounds, gamma=read_gamma(bounds.gamma))
     if isinstance(getattr(bounds, "assumption", None), Assumption):
         raise InputError(
             "bounds= takes Γ, not the result of an analysis. Pass the bounds=, graph= or "
@@ -134,7 +156,9 @@ def _nearest_meaning(low: float, high: float, count: int) -> str:
     return f"The reference level has a ratio of 1 against itself. Did you mean {nearest}?"
 
 
-def read_exposure_limit(given: Any, target: str) -> float:
+def read_exposure_limit(given: Any, target: str, limit: Limit) -> float:
+    if not limit.takes_exposure_limit:
+        raise InputError("exposure_limit= goes only with a limit on a ratio of risks or means.")
     if target == "outside":
         raise InputError(
             "exposure_limit= does not carry over to a target frame: it limits how the confounder "
@@ -146,4 +170,4 @@ def read_exposure_limit(given: Any, target: str) -> float:
 def with_exposure_limit(assumption: Assumption, given: Any, target: str) -> Assumption:
     if given is None:
         return assumption
-    return replace(assumption, exposure_limit=read_exposure_limit(given, target))
+    return replace(assumption, exposure_limit=read_exposure_limit(given, target, assumption.limit))

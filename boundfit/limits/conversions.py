@@ -1,4 +1,4 @@
-"""Odds and hazard ratios as risk ratios, which is what Γ and E-values are made of."""
+"""Between scales: odds and hazard ratios as risk ratios, and those as E-values."""
 
 import itertools
 import math
@@ -32,3 +32,14 @@ def largest_factor(spans: Sequence[tuple[float, float]]) -> float:
     A group is never compared with itself, so an interval's own width does not count.
     """
     return max(most / least for (_, most), (least, _) in itertools.permutations(spans, 2))
+
+
+def distance_from_one(ratio: float) -> float:
+    """A ratio or its inverse, whichever is at least 1."""
+    return max(ratio, 1 / ratio)
+
+
+def e_value_of(risk_ratio: float) -> float:
+    """VanderWeele and Ding's RR + √(RR (RR − 1)): the Γ = κ at which Γκ / (Γ + κ − 1) is RR."""
+    factor = distance_from_one(risk_ratio)
+    return factor + math.sqrt(factor * (factor - 1))

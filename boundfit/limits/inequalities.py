@@ -1,14 +1,10 @@
 """Bounds on a counterfactual mean E(Y_a), and on contrasts of two of them.
 
-Γ is the largest factor by which the unmeasured confounders can change the mean outcome among
-people with the same treatment and covariates. Theorem 2 and Corollary 1 are VanderWeele and
-Tan's; the sharp bounds are proved in docs/methods.md.
+Corollary 1 is VanderWeele and Tan's. Each kind of limit gives its bounds in `limit`.
 """
 
 from dataclasses import dataclass
 from typing import NamedTuple
-
-import numpy as np
 
 from boundfit.core.arrays import Array
 
@@ -50,30 +46,6 @@ class Arm:
     def over(self, weight: float) -> "Arm":
         """The same sums, for a population of this weight."""
         return Arm(self.own / weight, self.mass / weight, self.fitted, self.total / weight)
-
-
-def theorem2(standardised: Array, gamma: Array | float) -> Bounds:
-    """Bound E(Y_a) by S^a / Γ and Γ S^a (VanderWeele and Tan, Theorem 2)."""
-    return Bounds(lower=standardised / gamma, upper=standardised * gamma)
-
-
-def sharp(arm: Arm, gamma: Array | float, outcome_range: tuple[float, float]) -> Bounds:
-    """Keep Y for people who took `a`; move μ_a(c) by Γ, within the range, for the others.
-
-    `gamma` is one number, or one for each replicate.
-    """
-    least, most = outcome_range
-    factor = np.asarray(gamma)[..., None]
-
-    def moved(by: Array, limit: float, capped: Array) -> Array:
-        if not capped.any():
-            return arm.own + by[..., 0] * arm.total.sum(axis=-1)
-        return arm.own + np.where(capped, limit * arm.mass, by * arm.total).sum(axis=-1)
-
-    return Bounds(
-        lower=moved(1 / factor, least, arm.fitted < least * factor),
-        upper=moved(factor, most, arm.fitted > most / factor),
-    )
 
 
 def joint_factor(gamma: Array, exposure_limit: Array | float) -> Array:

@@ -45,7 +45,8 @@ class CensoringWeights:
             if follow_up.time[rows].max() < follow_up.horizon:
                 raise NotEstimableError(
                     f"The risk by {follow_up.horizon:g} is not estimable: follow-up in one arm "
-                    f"ends at {follow_up.time[rows].max():g}. Choose an earlier horizon."
+                    f"ends at {follow_up.time[rows].max():g}.",
+                    "Choose an earlier horizon.",
                 )
             model = _Hazards(follow_up, design, rows, sampling)
             self.arms.append(model)
@@ -67,8 +68,9 @@ class CensoringWeights:
             culprit = f", above all by their {max(links, key=links.__getitem__)!r}" if links else ""
             raise NotEstimableError(
                 f"The risk by the horizon is not estimable: {share:.0%} of people{where} had "
-                f"almost no chance of being followed so long{culprit}. Choose an earlier horizon, "
-                "or keep only those who entered early enough to reach it."
+                f"almost no chance of being followed so long{culprit}.",
+                "Choose an earlier horizon, or keep only those who entered early enough to reach "
+                "it.",
             )
 
 
@@ -152,8 +154,8 @@ class _Hazards:
         if len(lagging):
             raise ConvergenceError(
                 "The censoring model did not converge, as happens when a covariate such as the "
-                "year of entry fixes the end of follow-up. Choose an earlier horizon, or use fewer "
-                "terms."
+                "year of entry fixes the end of follow-up.",
+                "Choose an earlier horizon, or use fewer terms.",
             )
         return self.start + shifts / root
 

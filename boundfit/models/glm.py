@@ -135,10 +135,10 @@ def _separated(orthonormal: Array, last_step: Array, towards: Array) -> Array:
     """The rows whose η was still running off, along a direction that no other row constrains."""
     running = towards * (orthonormal @ last_step) > 0.01
     if running.all():
-        raise NotEstimableError(
-            "The effect is not estimable: the model predicts the outcome perfectly, so the data "
-            "do not say what would happen under another treatment. Use fewer covariates, and "
-            "check that none is a consequence of the outcome."
+        raise NotEstimableError.because(
+            "the model predicts the outcome perfectly, so the data do not say what would happen "
+            "under another treatment",
+            "Use fewer covariates, and check that none is a consequence of the outcome.",
         )
     if not running.any():
         return running
@@ -181,8 +181,9 @@ def newton(
                 break
             position, eta, current = position + size * step, eta + size * change, proposed
     raise ConvergenceError(
-        f"The outcome model ({family.description}) did not converge. Use the default family, "
-        "fewer terms, or check the covariates and the offset for extreme values."
+        f"The outcome model ({family.description}) did not converge.",
+        "Use the default family, fewer terms, or check the covariates and the offset for extreme "
+        "values.",
     )
 
 

@@ -89,8 +89,9 @@ class Refitter:
             except ConvergenceError:
                 raise ConvergenceError(
                     f"A bootstrap replicate of the outcome model ({self.family.description}) did "
-                    "not converge, and leaving it out would bias the interval. Use the default "
-                    "family or fewer terms, or n_boot=0 for bounds without intervals."
+                    "not converge, and leaving it out would bias the interval.",
+                    "Use the default family or fewer terms, or n_boot=0 for bounds without "
+                    "intervals.",
                 ) from None
         return shifts
 

@@ -9,6 +9,7 @@ from boundfit.core.arguments import flag, is_number, one_of
 from boundfit.core.errors import InputError, listed
 from boundfit.core.pages import PlotData
 from boundfit.data.variables import match_level
+from boundfit.limits.methods import Method
 from boundfit.presentation import phrases
 from boundfit.presentation.description import NO_EFFECT, NUMBERS
 from boundfit.presentation.selection import MOST_SERIES, Selection, interval_label, read_methods
@@ -117,7 +118,7 @@ def _band_labels(result: BoundsView, methods: list[str]) -> dict[str, str]:
     bounded = [method for method in methods if method not in phrases.POINT_METHODS]
     name = phrases.bounds_name(bounded[0], result.assumption) if len(bounded) == 1 else "bounds"
     estimate = "estimate with no unmeasured confounding"
-    if "two_phase" in methods:
+    if Method.TWO_PHASE in methods:
         estimate = "estimate" if len(methods) > 1 else "two-phase estimate"
     return {
         "estimate": estimate,

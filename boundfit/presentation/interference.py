@@ -8,8 +8,10 @@ import pandas as pd
 from boundfit.core.pages import PlotData, Summary
 from boundfit.core.text import number
 from boundfit.estimators.interference.structure import Design
+from boundfit.limits.assumption import Assumption
 from boundfit.limits.methods import Method
 from boundfit.presentation.description import Description
+from boundfit.presentation.estimates import EstimateColumns, repeated
 from boundfit.presentation.phrases import (
     enumerated,
     factor,
@@ -28,6 +30,9 @@ _EXTRAPOLATED = 0.1
 class PoliciesView(Protocol):
     @property
     def description(self) -> Description: ...
+    @property
+    def assumption(self) -> Assumption: ...
+
     @property
     def design(self) -> Design: ...
     @property
@@ -129,33 +134,28 @@ def _assumed(result: PoliciesView) -> str:
         )
     if result.gamma is None:
         return text + "no unmeasured confounding"
+    changed = result.assumption.limit.changes(measure(about)).removeprefix("the ")
     return text + (
-        f"all members' unmeasured confounders together change a person's {measure(about)} by at "
+        f"all members' unmeasured confounders together change a person's {changed} by at "
         f"most {factor(result.gamma)}-fold"
     )
 
 
 def _table(result: PoliciesView, effects: pd.DataFrame, share: float) -> list[list[str]]:
-    level = _percent(result.description.conf_level)
-    headings = {"conf_low": f"{level} low", "lower": "lower", "estimate": "estimate"}
-    headings |= {"upper": "upper", "conf_high": f"{level} high"}
-    if result.gamma is None:
-        del headings["lower"], headings["upper"]
-    if effects["conf_low"].isna().all():
-        del headings["conf_low"], headings["conf_high"]
-    if result.design.chains:
-        headings["simulation_error"] = "simulation error"
+    about, bounded = result.description, result.gamma is not None
+    layout = EstimateColumns(
+        None if effects["conf_low"].isna().all() else about.conf_level, bounded
+    )
+    simulated = bool(result.design.chains)
     policy = f"{_percent(share)} treated vs {_percent(result.reference_share)}"
-    rows = [[f"{term_name(result.description, 'difference')}, {policy}", *headings.values()]]
+    rows = [layout.header(f"{term_name(about, 'difference')}, {policy}")]
+    rows[0] += ["simulation error"] * simulated
     for term, methods in effects.groupby("term", sort=False):
-        for effect in methods.to_dict("records"):
-            method = Method(effect["method"])
-            hidden = ["lower", "upper"] if method.is_point else ["estimate"]
-            cells = [
-                "" if name in hidden else number(effect[name], 1 if "error" in name else 3)
-                for name in headings
-            ]
-            rows.append([f"{term}" + f", {method.label}" * (result.gamma is not None), *cells])
+        for row in methods.to_dict("records"):
+            method = Method(row["method"])
+            label = f"{term}" + f", {method.label}" * bounded
+            rows.append(layout.line(label, row, repeated(method.is_point)))
+            rows[-1] += [number(row["simulation_error"], 1)] if simulated else []
     return rows
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from boundfit.core.pages import Summary
+from boundfit.limits.methods import Method
 from boundfit.presentation import phrases
 from boundfit.presentation.description import Description
 from boundfit.presentation.summary import records, verdicts
@@ -51,17 +52,18 @@ def _estimation(result: BoundsView) -> Iterator[str]:
 
 
 def _assumption(result: BoundsView) -> Iterator[str]:
-    assumption, measure = result.assumption, phrases.measure(result.description)
+    assumption = result.assumption
+    changed = phrases.changed(result.description, assumption)
     among = "among people with the same treatment and covariates"
     if assumption.gamma is None:
         yield (
             "We then found the tipping point: the smallest factor, Γ, by which unmeasured "
-            f"confounders would have to change the {measure}, {among}, for bounds on the effect "
+            f"confounders would have to change {changed}, {among}, for bounds on the effect "
             "to reach a ratio of 1."
         )
     else:
         yield (
-            f"We assumed that, {among}, unmeasured confounders change the {measure} by at most "
+            f"We assumed that, {among}, unmeasured confounders change {changed} by at most "
             f"{phrases.factor(assumption.gamma)}-fold (Γ){_ORIGINS.get(assumption.origin, '')}."
         )
     if assumption.exposure_limit is None:
@@ -77,10 +79,11 @@ def _assumption(result: BoundsView) -> Iterator[str]:
             f"{phrases.factor(assumption.exposure_limit)} times as common in one arm as in "
             "another (κ)."
         )
-    yield f"We computed VanderWeele and Tan's bounds (their Corollary 1), and {narrower}."
-    if "signed" in result.methods:
+    published = "VanderWeele and Tan's bounds (their Corollary 1), and "
+    yield f"We computed {published * (Method.COROLLARY1 in result.methods)}{narrower}."
+    if Method.SIGNED in result.methods:
         yield "Signed bounds add the direction of the bias, which the graph's edges imply."
-    if (result.tidy()["method"] == "two_phase").any():
+    if (result.tidy()["method"] == Method.TWO_PHASE).any():
         yield "A two-phase estimate adjusts for the confounders in the rows that have them."
 
 
@@ -141,7 +144,7 @@ def _contrast(result: BoundsView, tidy: pd.DataFrame, method: str, index: int) -
     row = records(tidy, "ratio", method)[index]
     group = phrases.group_phrase(about, tuple(row[name] for name in about.by))
     reference = phrases.setting_phrase(about, row["reference"])
-    ratio, difference = both("unconfounded")
+    ratio, difference = both(Method.UNCONFOUNDED)
     yield (
         f"Comparing {phrases.setting_phrase(about, row['level'])} with {reference}"
         f"{f' where {group}' if group else ''}, and assuming no unmeasured confounding, the "
@@ -149,14 +152,16 @@ def _contrast(result: BoundsView, tidy: pd.DataFrame, method: str, index: int) -
     )
     if result.gamma is None:
         return
-    ratio, difference = both(method)
+    (ratio, difference), published = both(method), ""
+    if Method.COROLLARY1 in result.methods:
+        published = f"; Corollary 1 gave {both(Method.COROLLARY1)[0]} for the ratio"
     yield (
         f"At {phrases.limits_phrase(result.assumption)}, the "
         f"{phrases.bounds_name(method, result.assumption)} were {ratio} for the ratio and "
-        f"{difference} for the difference; Corollary 1 gave {both('corollary1')[0]} for the ratio."
+        f"{difference} for the difference{published}."
     )
-    if (tidy["method"] == "two_phase").any():
-        yield f"The two-phase estimate of the ratio was {both('two_phase')[0]}."
+    if (tidy["method"] == Method.TWO_PHASE).any():
+        yield f"The two-phase estimate of the ratio was {both(Method.TWO_PHASE)[0]}."
     if not about.doubts:
         yield _meaning(result, row)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from boundfit.core.text import number
 from boundfit.limits.assumption import Assumption
-from boundfit.limits.methods import Method
+from boundfit.limits.methods import BOUNDING, Method
 from boundfit.presentation.description import Description
 
 POINT_METHODS = tuple(method for method in Method if method.is_point)
@@ -136,12 +136,17 @@ def data_phrase(about: Description) -> str:
     return "; ".join(parts)
 
 
+def changed(about: Description, assumption: Assumption) -> str:
+    """What Γ is a factor in, such as "the risk"."""
+    return assumption.limit.changes(measure(about))
+
+
 def assumed(about: Description, assumption: Assumption) -> str:
     if assumption.gamma is None:
         text = "no limit on unmeasured confounding was given"
     else:
         text = (
-            f"unmeasured confounders change the {measure(about)} by at most "
+            f"unmeasured confounders change {changed(about, assumption)} by at most "
             f"{factor(assumption.gamma)}-fold (Γ)"
         )
     if assumption.exposure_limit is not None:
@@ -152,16 +157,16 @@ def assumed(about: Description, assumption: Assumption) -> str:
     return text
 
 
-def gamma_meaning(about: Description) -> str:
+def gamma_meaning(about: Description, assumption: Assumption) -> str:
     return (
-        f"Γ is the largest factor by which unmeasured confounders change the {measure(about)} "
-        "among people with the same treatment and covariates."
+        "Γ is the largest factor by which unmeasured confounders change "
+        f"{changed(about, assumption)} among people with the same treatment and covariates."
     )
 
 
 def method_name(method: str, assumption: Assumption) -> str:
     """With κ the narrower bounds still hold, but are no longer the narrowest possible."""
-    with_kappa = method == "sharp" and assumption.exposure_limit is not None
+    with_kappa = method == Method.SHARP and assumption.exposure_limit is not None
     return "with κ" if with_kappa else Method(method).label
 
 
@@ -172,7 +177,7 @@ def bounds_name(method: str, assumption: Assumption) -> str:
 
 def narrowest(methods: Iterable[str]) -> str:
     offered = set(methods)
-    return next(m for m in ("signed", "sharp", "corollary1", "unconfounded") if m in offered)
+    return next((m for m in reversed(BOUNDING) if m in offered), Method.UNCONFOUNDED).value
 
 
 def limits_phrase(assumption: Assumption) -> str:

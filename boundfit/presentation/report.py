@@ -56,7 +56,7 @@ def bounds_report(
         "assumed": phrases.assumed(about, assumption),
         "conclusion": conclusion(result),
         "facts": facts,
-        "meaning": f"{phrases.gamma_meaning(about)} {_limits_sentence(assumption)}",
+        "meaning": f"{phrases.gamma_meaning(about, assumption)} {_limits_sentence(assumption)}",
         "tables": list(report_tables.effect_tables(result)),
         "legend": legend(result, set(result.tidy()["method"])),
         "sensitivity": sensitivity,

@@ -10,6 +10,7 @@ import pandas as pd
 from boundfit.core.errors import GraphError, NotEstimableError
 from boundfit.core.pages import PlotData
 from boundfit.graph import as_graph, drawing
+from boundfit.limits.methods import Method
 from boundfit.presentation import phrases
 from boundfit.presentation.fitted_tables import MOST_ROWS
 from boundfit.presentation.plot_kinds import KINDS, is_dose
@@ -54,7 +55,12 @@ def suitable_plots(result: BoundsView, benchmarks: pd.DataFrame | None) -> Itera
     marks = False if benchmarks is None else benchmarks
     if count <= MOST_SERIES:
         yield KINDS["sensitivity"](result, benchmarks=marks)
-    if count == 1 and about.target != "outside" and "sharp" in result.methods:
+    if (
+        count == 1
+        and about.target != "outside"
+        and result.assumption.limit.takes_exposure_limit
+        and Method.SHARP in result.methods
+    ):
         yield KINDS["contour"](result, benchmarks=marks)
     # A fit that could not be checked says so among its doubts.
     with suppress(NotEstimableError):

@@ -12,7 +12,8 @@ from boundfit.core.arrays import Array
 from boundfit.core.errors import BoundfitError, InputError
 from boundfit.core.pages import PlotData
 from boundfit.limits.assumption import MAX_GAMMA
-from boundfit.limits.e_values import e_value_of
+from boundfit.limits.conversions import e_value_of
+from boundfit.limits.methods import Method
 from boundfit.presentation import phrases
 from boundfit.presentation.description import NO_EFFECT, NUMBERS
 from boundfit.presentation.selection import MOST_SERIES, Selection, interval_label, read_methods
@@ -95,7 +96,7 @@ def contour(
 ) -> PlotData:
     chosen = Selection.of(result, one_of(term, "term", NO_EFFECT), level, group)
     part, about, assumption = result._among(chosen.groups), result.description, result.assumption
-    if "sharp" not in result.methods:
+    if Method.SHARP not in result.methods:
         raise InputError("The 'contour' plot is of the sharp bounds, which need share_treated=.")
     if about.target == "outside":
         raise InputError(
@@ -104,14 +105,14 @@ def contour(
         )
     chosen.refuse_more_than(1, len(chosen), "comparisons")
     part = replace(part, assumption=replace(assumption, exposure_limit=None, bias_sign=None))
-    tipping = chosen.rows(part.tipping_point(null, term=term), ["sharp"]).iloc[0]
+    tipping = chosen.rows(part.tipping_point(null, term=term), [Method.SHARP]).iloc[0]
     marks = _benchmarks(result, benchmarks)
     # The tipping curve turns where Γ = κ, which is at the E-value of its asymptote.
     corner = e_value_of(tipping["gamma"])
     far = _far_end([corner, result.gamma or 1, assumption.exposure_limit or 1], marks)
     across = _axis(gammas, "gammas", far, _GRID_POINTS)
     up = _axis(exposure_limits, "exposure_limits", far, _GRID_POINTS)
-    rows = chosen.rows(part.sensitivity(across, exposure_limit=up), ["sharp"])
+    rows = chosen.rows(part.sensitivity(across, exposure_limit=up), [Method.SHARP])
     null = float(tipping["null"])
     above = tipping["estimate"] > null
     end, limit = ("lower", "conf_low") if above else ("upper", "conf_high")

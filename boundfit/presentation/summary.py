@@ -1,15 +1,14 @@
 """The one-screen summary of bounds on an effect, as text and as HTML."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from boundfit.core.pages import Summary
-from boundfit.core.text import number
 from boundfit.limits.methods import Method
 from boundfit.presentation import phrases
+from boundfit.presentation.estimates import EstimateColumns, repeated
 from boundfit.presentation.views import BoundsView
 
 # With more contrasts than this, each gets one line of the narrowest method.
@@ -55,24 +54,9 @@ def conclusion(result: BoundsView) -> str:
     return " ".join([*verdicts(result, result.tidy(), few), *tipping])
 
 
-def _cells(result: BoundsView, label: str, values: list[str]) -> list[str]:
-    """A row of (limit, bound, estimate, bound, limit), without the columns that would be empty."""
-    shown = [bool(result.description.n_boot), result.gamma is not None]
-    wanted = [*shown, True, *shown[::-1]]
-    return [label, *(value for value, keep in zip(values, wanted, strict=True) if keep)]
-
-
-def _header(result: BoundsView, title: str) -> list[str]:
-    level = phrases.percent(result.description.conf_level)
-    return _cells(result, title, [f"{level} low", "lower", "estimate", "upper", f"{level} high"])
-
-
-def _line(result: BoundsView, label: str, row: Any, estimate: bool = False) -> list[str]:
-    point = row["method"] in phrases.POINT_METHODS
-    lower, upper = (math.nan, math.nan) if point else (row["lower"], row["upper"])
-    centre = row["estimate"] if point or estimate else math.nan
-    values = [row["conf_low"], lower, centre, upper, row["conf_high"]]
-    return _cells(result, label, [number(value) for value in values])
+def _layout(result: BoundsView) -> EstimateColumns:
+    about = result.description
+    return EstimateColumns(about.conf_level if about.n_boot else None, result.gamma is not None)
 
 
 def records(tidy: pd.DataFrame, term: str, method: str | None = None) -> list[Any]:
@@ -86,11 +70,11 @@ def _full_tables(result: BoundsView, tidy: pd.DataFrame) -> Iterator[list[list[s
         for row in records(tidy, term):
             label = phrases.method_name(row["method"], result.assumption)
             blocks.setdefault(phrases.where(result.description, row), []).append(
-                _line(result, label, row)
+                _layout(result).line(label, row, repeated(row["method"] in phrases.POINT_METHODS))
             )
         for where, lines in blocks.items():
             title = ", ".join(filter(None, [phrases.term_name(result.description, term), where]))
-            yield [_header(result, title), *lines]
+            yield [_layout(result).header(title), *lines]
     yield from _brief_tables(result, tidy, ("mean",))
 
 
@@ -106,12 +90,15 @@ def _brief_tables(
             return
         name = phrases.method_name(method, result.assumption)
         lines = [
-            _line(result, phrases.where(result.description, row), row, estimate=True)
+            _layout(result).line(phrases.where(result.description, row), row)
             for row in rows[:_MOST_LINES]
         ]
         if len(rows) > _MOST_LINES:
-            lines.append(_cells(result, f"and {len(rows) - _MOST_LINES:,} more", [""] * 5))
-        yield [_header(result, f"{phrases.term_name(result.description, term)} ({name})"), *lines]
+            lines.append(_layout(result).line(f"and {len(rows) - _MOST_LINES:,} more", {}))
+        yield [
+            _layout(result).header(f"{phrases.term_name(result.description, term)} ({name})"),
+            *lines,
+        ]
 
 
 def verdicts(result: BoundsView, tidy: pd.DataFrame, few: bool) -> Iterator[str]:
@@ -170,8 +157,8 @@ def legend(result: BoundsView, shown: set[str]) -> str:
     about = result.description
     meanings = {method.value: method.meaning for method in Method if method.meaning}
     if result.assumption.exposure_limit is not None:
-        meanings["sharp"] = "'with κ' uses both limits"
-    text = phrases.gamma_meaning(about)
+        meanings[Method.SHARP] = "'with κ' uses both limits"
+    text = phrases.gamma_meaning(about, result.assumption)
     if result.gamma is not None:
         explained = "; ".join(meaning for name, meaning in meanings.items() if name in shown)
         text = f"The effect lies within the bounds: {explained}."

@@ -16,7 +16,6 @@ from boundfit.core.errors import BoundfitError, BoundfitWarning, InputError, lis
 from boundfit.graph import Graph, as_graph
 from boundfit.rbridge import catalogue
 from boundfit.rbridge.arguments import Reader
-from boundfit.rbridge.formulas import RFormula
 from boundfit.rbridge.pictures import picture
 from boundfit.rbridge.results import describe
 from boundfit.rbridge.spelling import in_r
@@ -134,7 +133,7 @@ def _regression(item: Any) -> Any:
     """The statsmodels result of the model that the user stated."""
     if not isinstance(item, ConfoundingBounds) or len(item.studies) > 1:
         raise InputError("This needs a result of confounding_bounds, fitted to one data frame.")
-    if item.family is None and not isinstance(item.studies[0].formula, RFormula):
+    if not item.studies[0].stated:
         raise InputError(
             "This fit states no regression, so it has no coefficients. For them, pass family= or a "
             "formula, and no learner=. The effects are in tidy()."

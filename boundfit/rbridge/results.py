@@ -26,7 +26,7 @@ from boundfit.rsession.wire import Tagged, simple
 BOUND_NAMES = [field.name for field in dataclasses.fields(EdgeBounds)]
 _CARRIED = (*OWNERS, SourceOfGamma, Layout, Path)
 # Working parts, and parts that are costly to compute; coef() and diagnostics() fetch the latter.
-_LEFT_OUT = {"studies", "fits", "comparisons", "two_phase", "family", "model", "diagnostics"}
+_LEFT_OUT = {"studies", "fits", "comparisons", "two_phase", "model", "diagnostics"}
 _OF_A_FORMULA = ("text", "latex")
 _SAME_AS_TIDY = {"rows", "findings", "equations"}
 

@@ -27,8 +27,6 @@ _COLUMNS = ["covariate", "times", "covariate_gamma", "gamma"]
 def benchmark(
     fit: EffectBounds,
     studies: Sequence[Study],
-    family: Any,
-    stated: bool,
     covariates: Any,
     times: Any,
 ) -> pd.DataFrame:
@@ -42,7 +40,7 @@ def benchmark(
     multiples = _read_times(times)
     if clash := set(_COLUMNS).intersection(fit.description.by):
         raise InputError(f"by={listed(clash)} is also a column of the benchmarks. Rename it.")
-    strengths = [CovariateStrength(study, family, stated) for study in studies]
+    strengths = [CovariateStrength(study) for study in studies]
     rows, failures = [], []
     for label, names in _read_groups(covariates, strengths[0]).items():
         try:

@@ -15,6 +15,7 @@ from boundfit.core.errors import InputError
 from boundfit.core.pages import PlotData, Summary
 from boundfit.inference.effects import Comparison, Effect
 from boundfit.limits.assumption import read_exposure_limit, read_gamma
+from boundfit.limits.methods import Method
 from boundfit.presentation import phrases
 from boundfit.presentation.description import KEYS, NO_EFFECT, NUMBERS
 from boundfit.presentation.plot_kinds import KINDS, default_kind
@@ -83,10 +84,10 @@ class EffectBounds(BoundsTable):
     @property
     def methods(self) -> list[str]:
         """The methods whose bounds depend on Γ."""
-        names = ["corollary1"]
-        if all(comparison.knows_who_took_what for comparison in self.comparisons):
-            names += ["sharp", "signed"] if self.assumption.bias_sign else ["sharp"]
-        return names
+        known = all(comparison.knows_who_took_what for comparison in self.comparisons)
+        return [
+            method.value for method in self.assumption.methods if known or method.is_as_published
+        ]
 
     def tidy(self) -> pd.DataFrame:
         """The table: one row for each subgroup, method, term and level.
@@ -117,7 +118,8 @@ class EffectBounds(BoundsTable):
             The columns of `tidy`, then `gamma`, and `exposure_limit` if it was given here.
         """
         values = np.array([read_gamma(gamma) for gamma in as_list(gammas)])
-        limits = [read_exposure_limit(k, self.description.target) for k in as_list(exposure_limit)]
+        target, limit = self.description.target, self.assumption.limit
+        limits = [read_exposure_limit(kappa, target, limit) for kappa in as_list(exposure_limit)]
         if not 0 < len(values) * max(len(limits), 1) <= MAX_GAMMAS:
             raise InputError(f"Give from 1 to {MAX_GAMMAS:,} values of Γ, or of Γ and κ together.")
         grid = {"gamma": np.tile(values, max(len(limits), 1))}
@@ -152,17 +154,12 @@ class EffectBounds(BoundsTable):
             if term is None:
                 raise InputError('Say what null= is a value of: term="ratio" or "difference".')
             nulls = {term: real_number(null, "null", 1e-300 if term == "ratio" else -np.inf)}
-        assumption = self.assumption
-        others = {
-            "exposure_limit": assumption.exposure_limit,
-            "bias_sign": assumption.bias_sign or 0,
-        }
         rows = [
             (
                 *group,
                 *self._keys(method, *row),
                 nulls[row[0]],
-                *comparison.tipping(method, row, nulls[row[0]], **others),
+                *comparison.tipping(Method(method), self.assumption, row, nulls[row[0]]),
             )
             for group, comparison in zip(self.description.groups, self.comparisons, strict=True)
             for method in self.methods
@@ -207,19 +204,14 @@ class EffectBounds(BoundsTable):
 
     def _effects(self, group: int, grid: dict[str, Array] | None) -> Iterator[tuple[str, Effect]]:
         comparison, assumption = self.comparisons[group], self.assumption
-        yield from (("unconfounded", e) for e in comparison.effects("unconfounded", np.ones(1)))
-        for method in self.methods if grid or self.gamma else ():
-            effects = comparison.effects(
-                method,
-                grid["gamma"] if grid else np.array([self.gamma]),
-                gamma_replicates=None if grid else assumption.replicates,
-                exposure_limit=(grid or {}).get("exposure_limit", assumption.exposure_limit),
-                bias_sign=assumption.bias_sign or 0,
-            )
-            yield from ((method, effect) for effect in effects)
+        if grid:
+            assumption = assumption.at(grid["gamma"], grid.get("exposure_limit"))
+        found = {Method.UNCONFOUNDED: comparison.effects(Method.UNCONFOUNDED)}
+        for method in map(Method, self.methods if grid or self.gamma else ()):
+            found[method] = comparison.effects(method, assumption)
         if self.two_phase:
-            adjusted = self.two_phase[group].effects("unconfounded", np.ones(1))
-            yield from (("two_phase", effect) for effect in adjusted)
+            found[Method.TWO_PHASE] = self.two_phase[group].effects(Method.TWO_PHASE)
+        return ((method.value, effect) for method, effects in found.items() for effect in effects)
 
     def _keys(self, method: str, term: str, level: int) -> tuple[Any, ...]:
         levels = self.description.levels

@@ -9,7 +9,7 @@ import pandas as pd
 
 from boundfit.core.errors import NotEstimableError
 from boundfit.data.study import Study
-from boundfit.inference.binning import Standardised
+from boundfit.inference.effects import Standardised
 from boundfit.results.benchmarks import benchmark
 from boundfit.results.bounded import EffectBounds
 from boundfit.results.withholding import covariates_with_small_cells
@@ -26,14 +26,10 @@ class ConfoundingBounds(EffectBounds):
     ----------
     studies, fits
         The checked data and the standardised model, for each imputed data set.
-    family, stated
-        The `family=` argument, and whether it or a formula stated the model.
     """
 
     studies: Sequence[Study]
     fits: Sequence[Standardised]
-    family: Any = None
-    stated: bool = False
 
     @cached_property
     def model(self) -> Any:
@@ -72,7 +68,7 @@ class ConfoundingBounds(EffectBounds):
             `covariate`, `times`, `covariate_gamma` and `gamma`, then the columns of `tidy` at that
             `gamma`, which is taken as known.
         """
-        return benchmark(self, self.studies, self.family, self.stated, covariates, times)
+        return benchmark(self, self.studies, covariates, times)
 
     def _withheld_benchmarks(self) -> list[str]:
         return covariates_with_small_cells(self.studies[0])

@@ -18,6 +18,8 @@ from boundfit.core.files import read_bytes
 from boundfit.core.pages import PlotData, Summary
 from boundfit.estimators.interference.policies import TERMS
 from boundfit.limits.assumption import Assumption
+from boundfit.limits.limit import LIMITS, RATIO
+from boundfit.limits.methods import BOUNDING, Method
 from boundfit.presentation.description import NO_EFFECT, NUMBERS, RESERVED_COLUMNS, Description
 from boundfit.results import stored_format as spelt
 from boundfit.results.stored_format import (
@@ -72,11 +74,10 @@ DESCRIPTION_FIELDS = {
     ),
 }
 _DESCRIPTION = spelt.record(Description, DESCRIPTION_FIELDS, added=("doubts", "sizes"))
-_BOUNDING = ("corollary1", "sharp", "signed")
-_METHOD = spelt.one_of("unconfounded", *_BOUNDING, "two_phase")
+_METHOD = spelt.one_of(*(method.value for method in Method))
 _VERSIONS = spelt.mapping(TEXT)
-# Each kind of limit, and the field of `Assumption` that holds its value.
-LIMITS = {"outcome_ratio": "gamma", "exposure_ratio": "exposure_limit"}
+# The name of κ among the limits. Any other is that of a `Limit`.
+_EXPOSURE = "exposure_ratio"
 SOURCE_FIELDS = {
     "origin": TEXT,
     "statements": TEXTS,
@@ -158,7 +159,7 @@ def _parts(kind: str, about: Description) -> dict[str, Codec]:
 
 def write(document: Document) -> str:
     about, assumption = document.description, document.assumption
-    limits = {kind: getattr(assumption, name) for kind, name in LIMITS.items()}
+    limits = {assumption.limit.name: assumption.gamma, _EXPOSURE: assumption.exposure_limit}
     stored = {
         "format": FORMAT,
         "format_version": VERSION,
@@ -197,7 +198,8 @@ def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
         read_field(stored, name, spelt.OBJECT) for name in ("description", "assumption")
     )
     horizon = read_field(about, "horizon", spelt.AS_IT_IS)
-    limits = {kind: read_field(source, name, spelt.AS_IT_IS) for kind, name in LIMITS.items()}
+    fields = {RATIO.name: "gamma", _EXPOSURE: "exposure_limit"}
+    limits = {kind: read_field(source, name, spelt.AS_IT_IS) for kind, name in fields.items()}
     return stored | {
         "kind": "bounds",
         "times": [] if horizon is None else [horizon],
@@ -213,9 +215,10 @@ def _read(stored: dict[str, Any]) -> Document:
     require(not RESERVED_COLUMNS.intersection(about.by), "other by columns", about.by)
     limits = read_field(stored, "limits", spelt.mapping(FACTOR))
     # A limit that was passed over would leave the bounds without their assumption.
-    require(limits.keys() <= LIMITS.keys(), f"limits among {list(LIMITS)}", limits)
-    values = {name: limits.get(kind) for kind, name in LIMITS.items()}
-    assumption = Assumption(**values, **read_field(stored, "source", _SOURCE))
+    kappa, name = limits.pop(_EXPOSURE, None), next(iter(limits), RATIO.name)
+    require(name in LIMITS and len(limits) < 2, f"limits among {[*LIMITS, _EXPOSURE]}", limits)
+    source = read_field(stored, "source", _SOURCE)
+    assumption = Assumption(limits.get(name), exposure_limit=kappa, limit=LIMITS[name], **source)
     parts = {name: read_field(stored, name, codec) for name, codec in _parts(kind, about).items()}
     document = Document(kind, read_field(stored, "versions", _VERSIONS), about, assumption, **parts)
     if kind == "bounds":
@@ -234,9 +237,10 @@ def _require_coherent_bounds(document: Document) -> None:
         about.groups,
     )
     require((about.n is None) == (about.n_given is None), "both counts of rows", about.n)
-    require(methods and methods == _BOUNDING[: len(methods)], f"some of {_BOUNDING}", methods)
-    tabled = ["unconfounded", *(methods if document.assumption.gamma else ())]
-    tabled += ["two_phase"] * ("two_phase" in set(tidy["method"]))
+    in_order = tuple(method.value for method in BOUNDING if method in methods)
+    require(methods and methods == in_order, "methods that give bounds", methods)
+    tabled = [Method.UNCONFOUNDED.value, *(methods if document.assumption.gamma else ())]
+    tabled += {Method.TWO_PHASE.value} & set(tidy["method"])
     _require_rows(tidy, about, tabled, ("mean", *NO_EFFECT))
     if (tipping := document.tipping_points) is not None:
         _require_rows(tipping, about, methods, NO_EFFECT)

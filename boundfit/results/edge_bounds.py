@@ -11,10 +11,10 @@ import pandas as pd
 from boundfit.core.arguments import one_of
 from boundfit.core.arrays import Array
 from boundfit.core.errors import GraphError, InputError, listed
-from boundfit.core.text import number, paragraph, table
+from boundfit.core.text import clipped, number, paragraph, table
 from boundfit.graph import Graph, as_graph
 from boundfit.limits.assumption import Analysed, Assumption
-from boundfit.presentation.phrases import percent
+from boundfit.presentation.estimates import EstimateColumns
 from boundfit.results.edge_check import hidden_influence
 
 
@@ -220,7 +220,6 @@ def describe_outcome(outcome: Analysed) -> str:
 
 _NAMES = {"gamma": "Γ", "lambda_low": "Λ_L", "lambda_high": "Λ_H"}
 _MOST_ARMS = 12
-_LONGEST_LABEL = 44
 
 
 def summary(result: EstimatedBounds) -> str:
@@ -234,32 +233,17 @@ def summary(result: EstimatedBounds) -> str:
         paragraph(f"log-linear, {result.model}", "Model:"),
         paragraph(" ".join(result.statements), "Source:"),
     ]
-    level = percent(result.conf_level)
+    layout = EstimateColumns(result.conf_level if result.n_boot else None)
     overall, arms = result.rows[:3], result.rows[3 : 3 + _MOST_ARMS]
-    rows = [
-        [
-            "Risk ratio" if result.binary else "Mean ratio",
-            f"{level} low",
-            "estimate",
-            f"{level} high",
-        ],
-        _line(_NAMES[overall[0].term], overall[0]),
-        *(_line(f"  {_arm(result, row)}", row) for row in arms),
-        *(_line(_NAMES[row.term], row) for row in overall[1:]),
-    ]
-    if not result.n_boot:
-        rows = [row[::2] for row in rows]
+    labelled = [(_NAMES[row.term], row) for row in overall]
+    labelled[1:1] = [(f"  {_arm(result, row)}", row) for row in arms]
+    rows = [layout.header("Risk ratio" if result.binary else "Mean ratio")]
+    rows += [layout.line(f"  {clipped(text, 44)}", row._asdict()) for text, row in labelled]
     return "\n\n".join(["\n".join(head), table(rows), paragraph(_legend(result))])
 
 
 def _arm(result: EstimatedBounds, row: Row) -> str:
     return f"{result.treatment[0]} = {row.level}" if len(result.treatment) == 1 else str(row.level)
-
-
-def _line(label: str, row: Row) -> list[str]:
-    if len(label) > _LONGEST_LABEL:
-        label = label[: _LONGEST_LABEL - 3] + "..."
-    return [f"  {label}", *map(number, (row.conf_low, row.estimate, row.conf_high))]
 
 
 def _legend(result: EstimatedBounds) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from boundfit.core.text import number, paragraph, table
+from boundfit.core.text import clipped, number, paragraph, table
 from boundfit.graph import Graph
 from boundfit.presentation.phrases import factor, percent
 
@@ -123,9 +123,7 @@ def _limit(finding: Finding) -> str:
 
 
 def _line(finding: Finding) -> list[str]:
-    edge = f"{finding.cause} -> {finding.effect}"
-    if len(edge) > _LONGEST_EDGE:
-        edge = edge[: _LONGEST_EDGE - 3] + "..."
+    edge = clipped(f"{finding.cause} -> {finding.effect}", _LONGEST_EDGE)
     bound = f"{finding.bound}={factor(finding.declared)}"
     return [edge, bound, number(finding.estimate), _limit(finding), finding.verdict]
 

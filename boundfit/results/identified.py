@@ -8,11 +8,12 @@ import pandas as pd
 
 from boundfit.core.arrays import Array
 from boundfit.core.pages import PlotData, Summary
-from boundfit.core.text import number
 from boundfit.data.variables import Outcome
 from boundfit.graph.identification import Formula, Identification
 from boundfit.graph.identification.notation import unbroken
+from boundfit.limits.methods import Method
 from boundfit.presentation import phrases
+from boundfit.presentation.estimates import EstimateColumns
 from boundfit.results.effect import EffectResult
 
 _WIDEST_LABEL = 36
@@ -107,7 +108,7 @@ class IdentifiedEffect(EffectResult):
         rows += [(term, labels[0], found) for term, found in contrasts.items() if found]
         return pd.DataFrame(
             {
-                "method": "identified",
+                "method": Method.IDENTIFIED.value,
                 "term": term,
                 "level": level,
                 "reference": labels[1] if labels[1:] else None,
@@ -135,14 +136,13 @@ class IdentifiedEffect(EffectResult):
         found += [
             (k, v) for k, v in {"difference": self.difference, "ratio": self.ratio}.items() if v
         ]
-        level = phrases.percent(about.conf_level)
-        rows = [[phrases.term_name(about, "mean"), f"{level} low", "estimate", f"{level} high"]]
-        rows += [[label, *map(number, (low, centre, high))] for label, (centre, low, high) in found]
+        layout = EstimateColumns(about.conf_level if about.n_boot else None)
+        table = [layout.header(phrases.term_name(about, "mean"))]
+        table += [layout.line(label, each._asdict()) for label, each in found]
         title = (
             f"Effect of {phrases.enumerated(about.treatment, 8)} on "
             f"{phrases.outcome_phrase(about)}, {about.n:,} observations"
         )
-        table = rows if about.n_boot else [row[::2] for row in rows]
         return Summary(title, facts, [], [table], [" ".join(about.notes)] * bool(about.notes))
 
     def _plots(self) -> dict[str, Callable[..., PlotData]]:

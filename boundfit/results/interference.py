@@ -16,13 +16,11 @@ from boundfit.estimators.interference.network_effects import NetworkEstimator
 from boundfit.estimators.interference.policies import TERMS, Effects, Policies, bounded
 from boundfit.estimators.interference.structure import Design
 from boundfit.limits.assumption import read_gamma
-from boundfit.limits.methods import Method
 from boundfit.presentation.interference import policy_plot, summarise
 from boundfit.results.effect import EffectResult
 
 _PLOTTED_SHARES = tuple(step / 10 for step in range(11))
 _NEAR_SHARE = 0.1
-_BOUNDING = Method.COROLLARY1.value, Method.SHARP.value
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -85,13 +83,14 @@ class InterferenceEffects(EffectResult):
     def _tables(self, gammas: list[float]) -> list[pd.DataFrame]:
         """The table at each Γ, or the one without bounds."""
         contrasts, points = self._effects.contrasts, self._effects.methods
-        by_method = {method: bounded(contrasts, method, gammas) for method in _BOUNDING if gammas}
+        at_gammas = self.assumption.at(gammas)
+        by_method = {m: bounded(contrasts, m, at_gammas) for m in at_gammas.methods if gammas}
         tables = []
         for at in range(len(gammas) or 1):
             methods = points | {method: found[at] for method, found in by_method.items()}
             parts = [
                 pd.DataFrame(
-                    {"method": name} | self._keys | {k: v.ravel() for k, v in part.items()}
+                    {"method": name.value} | self._keys | {k: v.ravel() for k, v in part.items()}
                 )
                 for name, part in methods.items()
             ]
@@ -193,8 +192,13 @@ class InterferenceEffects(EffectResult):
         keys = pd.DataFrame(self._keys)
         keys = keys if term is None else keys[keys["term"] == one_of(term, "term", TERMS)]
         rows = [
-            (method, *key, null, *self._effects.contrasts[at].tipping(method, null))
-            for method in _BOUNDING
+            (
+                method.value,
+                *key,
+                null,
+                *self._effects.contrasts[at].tipping(method, self.assumption, null),
+            )
+            for method in self.assumption.methods
             for at, *key in keys.itertuples()
         ]
         return pd.DataFrame(

@@ -16,7 +16,7 @@ def test_the_leverage_correction_gives_the_hc3_standard_error():
     formula = "y ~ a + " + " + ".join(data.columns[:8])
     model = smf.ols(formula, data).fit()
     reference, treated = run(data, formula=formula, family="gaussian").comparisons[0].arms
-    inflation = np.mean([reference[0].inflation, treated[0].inflation])
+    inflation = np.mean([reference[0].correction.inflation, treated[0].correction.inflation])
     assert inflation == pytest.approx(model.HC3_se["a"] / model.HC0_se["a"], rel=0.06)
     assert inflation > 1.25
 

@@ -4,7 +4,8 @@ import pytest
 from statsmodels.duration.survfunc import CumIncidenceRight, SurvfuncRight
 
 import boundfit as bf
-from boundfit.data.study import Request, read_study
+from boundfit.data.roles import Request
+from boundfit.data.study import read_study
 from boundfit.inference.resampling import Inference, resample
 from tests.helpers import means, run
 

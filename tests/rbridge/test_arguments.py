@@ -7,9 +7,11 @@ import pandas as pd
 import pytest
 
 import boundfit as bf
+from boundfit.core.families import FAMILIES
 from boundfit.data.formula import PatsyFormula
 from boundfit.data.parsing import parse_formula
-from boundfit.data.study import Request, read_study
+from boundfit.data.roles import Request
+from boundfit.data.study import read_study
 from boundfit.rbridge import catalogue
 from boundfit.rsession import embedded
 from tests.rbridge.hosts import NEEDS_R
@@ -90,7 +92,7 @@ def test_a_formula_answers_any_setting_as_patsys_does(received, settings, outsid
     text = "y ~ a + g + x + a:x + offset(x)"
 
     def both(given):
-        request = Request(treatment="a", formula=given["formula"], family="gaussian")
+        request = Request(treatment="a", formula=given["formula"], family=FAMILIES["gaussian"])
         rows = read_study(given["data"], request).rows
         grid = rows.frame.iloc[[5, 0, 5]].reset_index(drop=True) if outside else None
         patsy = PatsyFormula.of(parse_formula(text, given["data"].columns))

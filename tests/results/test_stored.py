@@ -72,7 +72,7 @@ def test_every_setting_has_a_place_in_the_format():
         "horizon",
     }
     kept = {field.name for field in fields(Assumption)} - {"replicates"}
-    assert kept == {*documents.SOURCE_FIELDS, *documents.LIMITS.values()}
+    assert kept == {*documents.SOURCE_FIELDS, "gamma", "exposure_limit", "limit"}
 
 
 def test_its_size_does_not_grow_with_the_rows_or_the_replicates():

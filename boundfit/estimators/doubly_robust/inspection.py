@@ -1,19 +1,19 @@
 """The diagnostics of a regression, which needs a propensity model that its estimate did not."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from boundfit.data.population import read_population
 from boundfit.data.study import Study
-from boundfit.estimators.checks.misfit import misfit
 from boundfit.estimators.doubly_robust.diagnostics import Diagnostics, diagnose
 from boundfit.estimators.doubly_robust.gaps import Gap, covariate_gaps
 from boundfit.estimators.doubly_robust.overlap import one_fit, propensities, with_arms
 from boundfit.estimators.doubly_robust.positivity import Weighting, refuse_gap
 from boundfit.estimators.doubly_robust.scores import Pieces
 from boundfit.estimators.doubly_robust.transport import Target, can_transport
+from boundfit.estimators.misfit import misfit
 from boundfit.models.outcome.regression import OutcomeModel
 from boundfit.models.outcome.stratified import find_cells
 
@@ -52,16 +52,16 @@ def require_overlap(study: Study) -> None:
     refuse_gap(study, _overlap(study).gap)
 
 
-def inspect_regression(study: Study, family: Any, stated: bool) -> Diagnostics:
-    """Its overlap and losses; and for a `stated` model, whatever it lacks."""
-    model, overlap = OutcomeModel.fitted(study, family), _overlap(study)
+def inspect_regression(study: Study) -> Diagnostics:
+    """Its overlap and losses; and for a stated model, whatever it lacks."""
+    model, overlap = OutcomeModel.fitted(study), _overlap(study)
     doubts: list[str] = []
-    if stated:
+    if study.stated:
         population, odds = study.population, None
         if population.outside is None and not any(study.treatment.continuous):
             own = population.member * (1 if population.tilt is None else population.tilt)
             odds = np.array([w.odds + own * (study.arm == w.level) for w in overlap.weightings])
-        doubts += misfit(model, family, odds)
+        doubts += misfit(model, odds)
     if overlap.gap is not None:
         doubts.append(
             f"The arms do not overlap: {overlap.gap.sentence}. There the estimate rests on the "

@@ -24,7 +24,7 @@ from boundfit.estimators.doubly_robust.positivity import Weighting, study_groups
 from boundfit.inference.binning import assign_bins, bin_count
 from boundfit.inference.effects import ArmEstimate
 from boundfit.inference.resampling import Inference, resample
-from boundfit.inference.small_samples import correction, expected_df, skewness
+from boundfit.inference.small_samples import Correction, correct
 from boundfit.limits.inequalities import Arm
 from boundfit.models.censoring import CensoringWeights
 
@@ -212,28 +212,26 @@ class _Cell:
         total[: entries.sum()] += (scale * followed[row] * corrections)[entries]
         self.exact = (mass[None], fitted[None], total[None]) if bins > 1 else None
         score = self.direct[slots:].sum(axis=0) + followed * self.residual.sum(axis=0)
-        self.corrections = self._small_sample(score, size, balance, odds + own)
+        self.correction = self._small_sample(score, size, balance, odds + own)
 
     def _small_sample(
         self, score: Array, size: Array, balance: Balance | None, reach: Array
-    ) -> tuple[float, float, float]:
+    ) -> Correction:
         """`reach` is the factor on each row's residual."""
         sampling = self.study.rows.sampling
         weights, counts = sampling.row_weights, sampling.unit_counts
-        influence = weights * (score - size * (weights @ score) / (weights @ size))
-        leverage = weights * size / (weights @ size)
-        if sampling.cluster is not None:
-            influence, leverage = (np.bincount(sampling.cluster, v) for v in (influence, leverage))
-        leverage = leverage / counts if balance is None else balance.leverage
-        inflation, df = correction(influence / counts, leverage, counts, sampling)
-        if balance is not None:
-            expected = balance.information * weights / sampling.frequency * reach**2
-            df = min(df, expected_df(expected, sampling))
-            if self.study.outcome.kind == "binary":
-                # With few events, the heaviest people often have none, and so seem certain.
-                seen = max(influence @ (influence / counts), 1e-300)
-                inflation = max(inflation, np.sqrt(expected.sum() / seen))
-        return inflation, df, skewness(influence / counts, counts)
+        centred = score - size * (weights @ score) / (weights @ size)
+        influence = sampling.by_unit(weights * centred) / counts
+        if balance is None:
+            leverage = sampling.by_unit(weights * size / (weights @ size)) / counts
+            return correct(influence, leverage, counts, sampling)
+        expected = sampling.by_unit(balance.information * weights / sampling.frequency * reach**2)
+        found = correct(influence, balance.leverage, counts, sampling, expected)
+        if self.study.outcome.kind != "binary":
+            return found
+        # With few events, the heaviest people often have none, and so seem certain.
+        shortfall = np.sqrt(expected.sum() / max(counts @ influence**2, 1e-300))
+        return found._replace(inflation=max(found.inflation, shortfall))
 
     def estimate(self, sums: Array) -> ArmEstimate:
         """From (the estimate and then each replicate, mass then total, slots)."""
@@ -247,7 +245,7 @@ class _Cell:
             for rows in (slice(1), slice(1, None))
         )
         exact = binned if self.exact is None else Arm(binned.own, *self.exact)
-        return ArmEstimate(exact, binned, replicates, *self.corrections)
+        return ArmEstimate(exact, binned, replicates, self.correction)
 
     def _require_within_range(self, mean: float) -> None:
         study = self.study

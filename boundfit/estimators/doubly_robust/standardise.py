@@ -23,7 +23,8 @@ from boundfit.estimators.doubly_robust.positivity import (
 )
 from boundfit.estimators.doubly_robust.scores import Pieces, estimate_arms
 from boundfit.estimators.doubly_robust.transport import Target
-from boundfit.inference.binning import Standardised, bin_count
+from boundfit.inference.binning import bin_count
+from boundfit.inference.effects import Standardised
 from boundfit.inference.resampling import Inference
 from boundfit.models.censoring import CensoringWeights
 from boundfit.models.learners.additive import Additive

@@ -14,11 +14,10 @@ import pandas as pd
 
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError, NotEstimableError, listed
-from boundfit.core.families import FAMILIES, Family, default_family, read_family
+from boundfit.core.families import FAMILIES, Family, default_family
 from boundfit.data.estimability import check_covariates
 from boundfit.data.rows import Rows
 from boundfit.data.variables import Outcome, code_treatment
-from boundfit.estimators.checks.misfit import lack
 from boundfit.estimators.functional.models import (
     Branch,
     Levels,
@@ -34,7 +33,8 @@ from boundfit.estimators.functional.terms import (
     given_terms,
     is_continuous,
 )
-from boundfit.inference.small_samples import GlmInfluence
+from boundfit.estimators.misfit import lack
+from boundfit.inference.small_samples import Correction, GlmInfluence
 from boundfit.models.features.extended import Extended
 from boundfit.models.refit import Refitter
 
@@ -56,8 +56,6 @@ class Regressions:
     ----------
     estimates
         The means at the data's own weights.
-    inflation, df
-        The factor by which the replicates' spread falls short, and its degrees of freedom.
     """
 
     def __init__(
@@ -68,7 +66,7 @@ class Regressions:
         y: Array,
         settings: Sequence[Mapping[str, Any]],
         formulas: Any,
-        family: Any,
+        family: Family | None,
         nodes: Sequence[str],
         borrow: bool,
     ) -> None:
@@ -121,8 +119,8 @@ class Regressions:
         nudges = 1e-3 * (self.refitters[-1][0].standard_error or 1) * np.eye(count)
         moved = self._means([*still[:-1], [nudges]], np.broadcast_to(weights, (len(y), count)))
         influence = GlmInfluence(fitted[-1].fits[0], sampling)
-        inflations, dfs = zip(*map(influence, (moved - self.estimates).T), strict=True)
-        self.inflation, self.df = max(inflations), min(dfs)
+        inflations, dfs, _ = zip(*map(influence, (moved - self.estimates).T), strict=True)
+        self.correction = Correction(max(inflations), min(dfs))
         self.respects_range = family.limits[0] is not None
         self.doubts = tuple(doubts)
         self.notes = [
@@ -219,10 +217,9 @@ def _check_overlap(stages: list[Stage], rows: Rows, settings: Sequence[Mapping[s
                 check_covariates(rows, arm, covariates, arm.arms(rows.frame))
 
 
-def _outcome_family(given: Any, outcome: Outcome, y: Array) -> Family:
-    if given is None:
+def _outcome_family(family: Family | None, outcome: Outcome, y: Array) -> Family:
+    if family is None:
         return default_family(outcome.range)
-    family = read_family(given)
     suits = {
         "binomial": (y.min() >= 0 and y.max() <= 1, "from 0 to 1"),
         "poisson": (y.min() >= 0, "that are not negative"),

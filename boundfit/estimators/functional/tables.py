@@ -24,6 +24,7 @@ from boundfit.estimators.functional.cells import (
 from boundfit.estimators.functional.contraction import Arithmetic, Contraction
 from boundfit.graph.identification import Formula
 from boundfit.graph.identification.masks import members
+from boundfit.inference.small_samples import Correction, effective_units
 
 _MOST_AXES = 60
 _VALUES_AT_ONCE = 2**21
@@ -37,8 +38,6 @@ class Tables:
     ----------
     estimates
         The means at the data's own weights.
-    inflation, df
-        The factor by which the replicates' spread falls short, and its degrees of freedom.
     thin_cell
         A cell that the formula needs and that holds one independent unit, if there is one.
     """
@@ -75,8 +74,9 @@ class Tables:
         self.outcome_axis = members(self.contraction.steps[-1].axes).index(cells.outcome)
         self.estimates = self(sampling.row_weights[:, None])[0]
         # Each table corrects its own spread, except for the halving that strata bring.
-        self.inflation = 1.0 if sampling.stratum is None else sampling.inflation
-        self.df = min(sampling.df, *map(self._df, self.leaves, self.mixtures))
+        inflation = 1.0 if sampling.stratum is None else sampling.inflation
+        df = min(sampling.df, *map(self._df, self.leaves, self.mixtures))
+        self.correction = Correction(inflation, df)
         self.models: dict[str, str] = {}
         self.notes = []
         if formula.arbitrary:
@@ -119,8 +119,7 @@ class Tables:
             tables[index] = np.concatenate(np.broadcast_arrays(mass * alone, mass), axis)
             shares.append(self._mean(tables.__getitem__, mixture))
         sizes = units.ravel()[filled]
-        variances = np.concatenate(shares) ** 2 / sizes
-        return float(variances.sum() ** 2 / (variances**2 / np.maximum(sizes - 1, 1)).sum())
+        return effective_units(np.concatenate(shares) ** 2 / sizes, np.maximum(sizes - 1, 1))
 
     def _mean(self, read: Callable[[int], Array], mixture: Array) -> Array:
         table = self.contraction.run(

@@ -14,6 +14,7 @@ from boundfit.core.arrays import Array
 from boundfit.estimators.interference.automodel import AutoModel, NetworkFit
 from boundfit.estimators.interference.equilibrium import stability_limit
 from boundfit.inference.intervals import satterthwaite
+from boundfit.inference.small_samples import effective_units
 
 # From each model's alternative coefficients to the effects, as (share, term, alternative).
 Effect = Callable[[list[Array]], Array]
@@ -122,5 +123,5 @@ def _variance_df(model: NetworkFit, slopes: Array) -> Array | float:
         return np.inf
     flat = slopes.reshape(-1, slopes.shape[-1])
     shares = (model.loadings @ (slope / max(np.abs(slope).max(), 1e-300)) for slope in flat)
-    counts = [(share @ share) ** 2 / (share**4).sum() if share.any() else 1 for share in shares]
+    counts = [effective_units(share**2) if share.any() else 1 for share in shares]
     return np.reshape(counts, slopes.shape[:-1])

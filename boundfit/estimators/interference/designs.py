@@ -7,8 +7,7 @@ from scipy import sparse
 
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError, NotEstimableError
-from boundfit.core.families import FAMILIES, read_family
-from boundfit.estimators.checks.misfit import lack
+from boundfit.core.families import FAMILIES
 from boundfit.estimators.interference.automodel import AutoModel, with_variance
 from boundfit.estimators.interference.flexible import (
     TermMaker,
@@ -30,6 +29,7 @@ from boundfit.estimators.interference.regression import (
     mediated_terms,
     treatment_terms,
 )
+from boundfit.estimators.misfit import lack
 from boundfit.inference.resampling import Inference
 from boundfit.models.outcome.regression import Scale, choose_scale
 
@@ -37,13 +37,12 @@ from boundfit.models.outcome.regression import Scale, choose_scale
 def fit_groups(
     sample: Community,
     *,
-    family: object,
     as_share: bool,
     interaction: bool,
     stated: bool,
     inference: Inference,
 ) -> GroupEstimator:
-    sampling = sample.study.rows.sampling
+    sampling = sample.rows.sampling
     groups = sampling.cluster
     assert groups is not None
 
@@ -56,13 +55,13 @@ def fit_groups(
             "Every group has one person, so nobody affects anybody else. Check that group= names "
             "the households or classes, and not the people."
         )
-    treatment, outcome = str(sample.roles.treatment), str(sample.roles.outcome)
+    treatment, outcome = str(sample.treatment.names[0]), str(sample.outcome.name)
     own = partial(treatment_terms, name=treatment, interaction=interaction)
     regressed: dict[str, tuple[TermMaker, Array, Scale]] = {
-        outcome: (own, people.outcome, choose_scale(sample.study, family))
+        outcome: (own, people.outcome, choose_scale(sample.outcome, sample.y, sample.family))
     }
-    if sample.roles.mediator is not None:
-        mediator = str(sample.roles.mediator)
+    if sample.mediator_name is not None:
+        mediator = str(sample.mediator_name)
         through = partial(mediated_terms, treatment=treatment, mediator=mediator)
         regressed = {
             outcome: (through, *regressed[outcome][1:]),
@@ -88,7 +87,7 @@ def fit_groups(
             fitted(with_features(people, *parts, sampling, treatment, len(regressed) == 1), name)
             for name, parts in regressed.items()
         ]
-    span = sample.study.outcome.range
+    span = sample.outcome.range
     return GroupEstimator(people, sampling, tuple(models), span, inference, tuple(doubts))
 
 
@@ -96,7 +95,6 @@ def fit_network(
     sample: Community,
     ties: sparse.csr_array,
     *,
-    family: object,
     as_share: bool,
     interaction: bool,
     method: str,
@@ -105,14 +103,14 @@ def fit_network(
     intervals: bool,
 ) -> NetworkEstimator:
     people = sample.people(ties.dot, as_share)
-    treatment, outcome = str(sample.roles.treatment), str(sample.roles.outcome)
+    treatment, outcome = str(sample.treatment.names[0]), str(sample.outcome.name)
     terms = treatment_terms(people, treatment, interaction)
-    scale = _network_scale(sample, family)
+    scale = _network_scale(sample)
     chains = chains or default_chains(len(people.outcome))
-    if sample.roles.mediator is None:
+    if sample.mediator_name is None:
         auto = AutoModel.fit(outcome, people.outcome, scale, people, terms, ties, method)
         return NetworkEstimator(auto, None, chains, inference, intervals)
-    mediator = str(sample.roles.mediator)
+    mediator = str(sample.mediator_name)
     auto = AutoModel.fit(mediator, *sample.mediator(), people, terms, ties, method)
     terms = mediated_terms(people, treatment, mediator)
     of_outcome = fit_regression(people, terms, people.outcome, scale, sample.known, outcome)
@@ -122,9 +120,9 @@ def fit_network(
     return NetworkEstimator(auto, door, chains, inference, intervals)
 
 
-def _network_scale(sample: Community, family: object) -> Scale:
-    allowed = ["binomial", "gaussian"] if sample.study.outcome.kind == "binary" else ["gaussian"]
-    chosen = read_family(allowed[0] if family is None else family)
+def _network_scale(sample: Community) -> Scale:
+    allowed = ["binomial", "gaussian"] if sample.outcome.kind == "binary" else ["gaussian"]
+    chosen = sample.family or FAMILIES[allowed[0]]
     if chosen not in [FAMILIES[name] for name in allowed]:
         raise InputError(
             'On a network, family must be "binomial" (auto-logistic) for an outcome with two '

@@ -20,8 +20,10 @@ from boundfit.estimators.interference.policies import TERMS, Contrast, Effects, 
 from boundfit.estimators.interference.regression import Regression, mediated_line, treatment_part
 from boundfit.inference.binning import assign_bins, bin_count
 from boundfit.inference.effects import ArmEstimate, Comparison
-from boundfit.inference.few_clusters import corrected_variances
+from boundfit.inference.few_clusters import correct_for_few_clusters
 from boundfit.inference.resampling import Inference, resample
+from boundfit.inference.small_samples import Correction
+from boundfit.limits.assumption import NO_CONFOUNDING
 from boundfit.limits.methods import Method
 from boundfit.models.refit import Refitter, tiles
 
@@ -64,28 +66,26 @@ class GroupEstimator:
         )
         centre = self._sums(rough, weights[:, None], fitted)
         binning = PieceBins.of(rough, centre, count, bin_count(self.outcome_range, 2 * count))
-        drawn, inflation, df = self._replicates(rough, binning, count)
+        drawn, corrections = self._replicates(rough, binning, count)
         sources = (exact, at_estimate), (binning, binning(centre)), (binning, drawn)
         contrasts = []
-        for index in range(count):
+        for index, correction in enumerate(corrections):
             sides = [[of.arm(sums, part, index) for of, sums in sources] for part in (1, 0)]
             total = float(
                 exact.weights[0, index, exact.column] @ (at_estimate[0, :, 0] * ~exact.known)
             )
             scaled = ([arm.over(total or 1) for arm in side] for side in sides)
-            arms = [
-                [ArmEstimate(at, binned, again, inflation[index])] for at, binned, again in scaled
-            ]
+            arms = [[ArmEstimate(at, binned, again, correction)] for at, binned, again in scaled]
             span, level = self.outcome_range, self.inference.conf_level
-            contrasts.append(Contrast(total, Comparison(arms, 0, span, level, df[index])))
+            contrasts.append(Contrast(total, Comparison(arms, 0, span, level, correction.df)))
         method = Method.UNCONFOUNDED if len(self.models) == 1 else Method.FRONT_DOOR
         means = exact.totals(at_estimate)[count:].reshape(-1, 2)
         # With no bounds to cross, a linear model may predict beyond the outcome's range.
         free = [c._replace(comparison=replace(c.comparison, outcome_range=_ANY)) for c in contrasts]
-        (point,), widest = bounded(free, method, [1]), np.ptp(self.outcome_range)
+        (point,), widest = bounded(free, method, NO_CONFOUNDING), np.ptp(self.outcome_range)
         point["conf_low"] = np.minimum(np.maximum(point["conf_low"], -widest), point["lower"])
         point["conf_high"] = np.maximum(np.minimum(point["conf_high"], widest), point["upper"])
-        return Effects(means, {method.value: point}, contrasts)
+        return Effects(means, {method: point}, contrasts)
 
     def _pieces(self, terms: EffectTerms, runs: int) -> GroupPieces:
         """Only a cap on the bounds needs people with unlike predictions to be summed apart."""
@@ -94,10 +94,12 @@ class GroupEstimator:
         base = model.base(model.coefficients)[:, 0]
         return GroupPieces.of(terms, assign_bins(base, runs if capped else 1), self.can_bound)
 
-    def _replicates(self, pieces: GroupPieces, binning: PieceBins, count: int) -> tuple[Array, ...]:
-        """The binned sums; and for each effect, its correction for few groups and its df."""
+    def _replicates(
+        self, pieces: GroupPieces, binning: PieceBins, count: int
+    ) -> tuple[Array, list[Correction]]:
+        """The binned sums; and each effect's correction for few groups."""
         if not self.inference.n_boot:
-            return np.empty((binning.size, 0)), np.ones(count), np.ones(count)
+            return np.empty((binning.size, 0)), [Correction()] * count
         sampling = self.sampling
         refitters = [Refitter(model.fit, sampling.frequency) for model in self.models]
         estimator = partial(self._replicate, pieces, binning, refitters)
@@ -109,11 +111,8 @@ class GroupEstimator:
         weights = sampling.row_weights[:, None].repeat(len(steps) + 1, axis=1)
         stepped = pieces.totals(self._sums(pieces, weights, self._moved(moves)))[:count]
         gradients = (stepped[:, 1:] - stepped[:, :1]) / steps
-        assert sampling.cluster is not None
         fits = [model.fit for model in self.models]
-        variance, df = corrected_variances(fits, sampling.cluster, gradients)
-        shortfall = variance / np.maximum((gradients @ shifts).var(axis=1, ddof=1), 1e-300)
-        return drawn, np.sqrt(np.maximum(shortfall, 1)), np.minimum(df, sampling.df)
+        return drawn, correct_for_few_clusters(fits, sampling, gradients, shifts)
 
     def _replicate(
         self, pieces: GroupPieces, binning: PieceBins, refitters: list[Refitter], weights: Array

@@ -1,4 +1,4 @@
-"""The door: from a frame with one row for each person to checked arrays."""
+"""From a frame with one row for each person to checked arrays."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
@@ -7,72 +7,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boundfit.core.arguments import as_list, one_of
+from boundfit.core.arguments import one_of
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError, listed
-from boundfit.core.families import FAMILIES
+from boundfit.core.families import FAMILIES, Family
 from boundfit.data.columns import (
     column_or_values,
     complete_rows,
-    find_column,
     is_labels,
     levels_of,
-    read_column,
     read_identifiers,
     take_rows,
-    without_unknown,
 )
 from boundfit.data.design_checks import refuse_inverse_propensities
 from boundfit.data.estimability import check_covariates, check_events
 from boundfit.data.formula import PatsyFormula, check_size
-from boundfit.data.layout import with_headers
 from boundfit.data.parsing import terms_from_columns
-from boundfit.data.population import read_population
+from boundfit.data.roles import Request, Roles, column_names
 from boundfit.data.rows import Rows, read_rows, read_weights
-from boundfit.data.study import Study, column_names, refuse_two_roles
-from boundfit.data.variables import Treatment, code_outcome, code_treatment
+from boundfit.data.variables import Outcome, Treatment, code_treatment
 from boundfit.estimators.interference.people import People
 from boundfit.models.outcome.regression import Scale
-
-
-@dataclass(frozen=True)
-class Roles:
-    """The columns' names. `peers` are the covariates of contacts that the models adjust for."""
-
-    treatment: Hashable
-    outcome: Hashable
-    mediator: Hashable | None
-    own: list[Hashable]
-    peers: list[Hashable]
-
-    @classmethod
-    def checked(
-        cls,
-        data: pd.DataFrame,
-        treatment: Any,
-        outcome: Any,
-        mediator: Any,
-        covariates: Any,
-        peer_covariates: Any,
-    ) -> "Roles":
-        given = {"treatment": treatment, "outcome": outcome, "mediator": mediator}
-        names = {role: column_names(data, value, role) for role, value in given.items()}
-        for role, found in names.items():
-            if len(found) > 1 or not (found or role == "mediator"):
-                raise InputError(f"{role}= must name one column, not {given[role]!r}.")
-        own = column_names(data, covariates, "covariate")
-        peers = (
-            own
-            if peer_covariates is None
-            else column_names(data, peer_covariates, "peer covariate")
-        )
-        refuse_two_roles(**names, covariate=[*own, *peers])
-        first = (next(iter(found), None) for found in names.values())
-        return cls(next(first), next(first), next(first), own, peers)
-
-    @property
-    def covariates(self) -> list[Hashable]:
-        return list(dict.fromkeys([*self.own, *self.peers]))
 
 
 @dataclass(frozen=True)
@@ -81,24 +36,34 @@ class Community:
 
     Attributes
     ----------
-    missing
-        How many values each column lacked.
+    own, peers
+        The covariates of a person, and those of their contacts, that the models adjust for.
     known
-        Who has an outcome and any weight. The others' values in `study.y` mean nothing.
+        Who has an outcome and any weight. The others' values in `y` mean nothing.
     """
 
-    roles: Roles
-    study: Study
+    rows: Rows
+    outcome: Outcome
+    y: Array
     known: Array
-    missing: dict[str, int]
+    treatment: Treatment
+    arm: Array
+    mediator_name: Hashable
+    own: list[Hashable]
+    peers: list[Hashable]
+    family: Family | None
+
+    @property
+    def covariates(self) -> list[Hashable]:
+        return list(dict.fromkeys([*self.own, *self.peers]))
 
     @property
     def treated(self) -> Array:
-        return (self.study.arm != self.study.treatment.reference).astype(float)
+        return (self.arm != self.treatment.reference).astype(float)
 
     def mediator(self) -> tuple[Array, Scale]:
         """The mediator's values and model. Which of two labels counts as 1 changes no effect."""
-        column = self.study.rows.frame[self.roles.mediator]
+        column = self.rows.frame[self.mediator_name]
         levels = levels_of(column)
         if len(levels) == 2:
             return (column == levels[1]).to_numpy(dtype=float), Scale(FAMILIES["binomial"])
@@ -110,37 +75,35 @@ class Community:
         return column.to_numpy(dtype=float), Scale(FAMILIES["gaussian"])
 
     def people(self, sum_over_contacts: Callable[[Array], Array], as_share: bool) -> People:
-        rows, roles = self.study.rows, self.roles
-        own = _covariate_columns(rows, roles.own)
-        peers = own if roles.peers == roles.own else _covariate_columns(rows, roles.peers)
+        own = _covariate_columns(self.rows, self.own)
+        peers = own if self.peers == self.own else _covariate_columns(self.rows, self.peers)
         check_size(len(self.known), len(own) + len(peers))
         return People.among(
             sum_over_contacts,
             treated=self.treated,
-            outcome=np.where(self.known, self.study.y, np.nan),
-            mediator=None if roles.mediator is None else self.mediator()[0],
+            outcome=np.where(self.known, self.y, np.nan),
+            mediator=None if self.mediator_name is None else self.mediator()[0],
             own=own,
             peers=peers,
             as_share=as_share,
         )
 
 
-def read_sample(
-    data: pd.DataFrame,
-    roles: Roles,
-    group: Any,
-    weights: Any,
-    missing: Any,
-    reference: Any,
-    **coding: Any,
-) -> Community:
-    """Read the columns; `coding` goes to `code_outcome`. Without a `group`, it is one network."""
-    names = [roles.treatment, *([] if roles.mediator is None else [roles.mediator])]
-    data = with_headers(data, [roles.outcome, *names, *roles.covariates])
-    columns = [read_column(find_column(data, n, "column")) for n in [*names, *roles.covariates]]
-    columns[0] = without_unknown(columns[0], [reference], missing)
-    outcome = read_column(find_column(data, roles.outcome, "outcome"))
-    outcome = without_unknown(outcome, as_list(coding.get("event")), missing)
+def read_sample(data: pd.DataFrame, request: Request, peer_covariates: Any) -> Community:
+    """The request's clusters are the groups. Without them, it is one network."""
+    named: dict[str, Any] = {}
+    for role in ("treatment", "outcome", "mediator"):
+        found = column_names(data, given := getattr(request, role), role)
+        if len(found) > 1 or not (found or role == "mediator"):
+            raise InputError(f"{role}= must name one column, not {given!r}.")
+        named[role] = next(iter(found), None)
+    peers = own = column_names(data, request.covariates, "covariate")
+    if peer_covariates is not None:
+        peers = column_names(data, peer_covariates, "peer covariate")
+    roles = Roles.of(data, replace(request, covariates=[*own, *peers], **named))
+    data, group, weights, missing = roles.data, request.cluster, request.weights, request.missing
+    outcome, *columns = roles.columns()
+    names = [column.name for column in [outcome, *columns]]
     groups = None if group is None else read_identifiers(column_or_values(data, group, "group"))
     if weights is not None:
         columns.append(read_weights(column_or_values(data, weights, "weights"), "weights"))
@@ -151,7 +114,7 @@ def read_sample(
     problem = f"Some values are missing or infinite: {by_column}. Impute them"
     keep = np.ones(len(data), dtype=bool)
     if groups is not None:
-        if groups.name in [roles.outcome, *names, *roles.covariates]:
+        if groups.name in names:
             raise InputError(f"{groups.name!r} holds the groups, so it can have no other role.")
         keep = _in_whole_groups(groups, columns)
         if lacking and missing == "raise":
@@ -173,6 +136,7 @@ def read_sample(
         )
     weight = None if weights is None else columns.pop()
     rows = read_rows(pd.DataFrame(index=outcome.index), columns, cluster=groups, merge=False)
+    rows = replace(rows, n_given=len(data), missing=lacking)
     if groups is not None:
         rows = replace(rows, design_names={"cluster": str(groups.name)})
     if weight is not None:
@@ -184,23 +148,21 @@ def read_sample(
             sampling=replace(rows.sampling, weight=weight.to_numpy()),
             design_names=rows.design_names | {"weights": str(weight.name)},
         )
-    described, values = code_outcome(take_rows(outcome, known), **coding)
+    described, values = request.code_outcome(take_rows(outcome, known))
     y = np.full(len(known), values.max())
     y[known] = values
-    treatment = _two_levels(rows.frame[roles.treatment], reference)
+    treatment = _two_levels(rows.frame[named["treatment"]], request.reference)
     arm = treatment.arms(rows.frame)
     try:
         check_covariates(rows, treatment, roles.covariates, arm)
     except InputError as error:
         # There is no formula here in which to write the product instead.
-        raise InputError(str(error).partition(", and write")[0] + ".") from None
+        raise InputError(error.cause, "Leave it out.") from None
     refuse_inverse_propensities(data, replace(rows, kept=np.flatnonzero(keep)), arm)
     check_events(rows, described, treatment, y, np.where(known, arm, -1))
-    formula = PatsyFormula.of(terms_from_columns(roles.outcome, []))
-    population = read_population(rows, treatment, roles.covariates, "all", [], "raise")
-    covariates = tuple(roles.covariates)
-    study = Study(rows, y, arm, described, treatment, covariates, formula, population, None)
-    return Community(roles, study, known, lacking)
+    return Community(
+        rows, described, y, known, treatment, arm, named["mediator"], own, peers, request.family
+    )
 
 
 def _in_whole_groups(groups: pd.Series, columns: list[pd.Series]) -> Array:

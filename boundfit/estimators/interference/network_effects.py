@@ -21,6 +21,7 @@ from boundfit.estimators.interference.people import People
 from boundfit.estimators.interference.policies import Effects, Policies
 from boundfit.estimators.interference.regression import Regression, mediated_line
 from boundfit.inference.resampling import Inference
+from boundfit.limits.methods import Method
 
 LEAST_CHAINS = 16
 # People times chains, for the estimate and for its slopes, which need less precision.
@@ -108,8 +109,8 @@ class NetworkEstimator:
             "std_error": reach.error,
             "simulation_error": noise,
         }
-        method_name = "front_door" if self.front_door else "unconfounded"
-        return Effects(means.mean(axis=-1), {method_name: columns})
+        method = Method.FRONT_DOOR if self.front_door else Method.UNCONFOUNDED
+        return Effects(means.mean(axis=-1), {method: columns})
 
     def _bootstrap(self, effect: Effect) -> Reach:
         """Refit the auto-model to simulated networks. Plain regressions get normal draws."""

@@ -16,6 +16,8 @@ from boundfit.core.arguments import as_list, is_number
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError
 from boundfit.inference.effects import Comparison
+from boundfit.limits.assumption import Assumption
+from boundfit.limits.methods import Method
 
 TERMS = ("direct", "spillover", "overall")
 MAX_SHARES = 101
@@ -71,20 +73,22 @@ class Contrast(NamedTuple):
     weight: float
     comparison: Comparison
 
-    def tipping(self, method: str, null: float) -> list[float]:
-        found = self.comparison.tipping(method, _DIFFERENCE, null / (self.weight or 1))
+    def tipping(self, method: Method, assumption: Assumption, null: float) -> list[float]:
+        found = self.comparison.tipping(method, assumption, _DIFFERENCE, null / (self.weight or 1))
         return [self.weight * found[0], *found[1:]]
 
 
-def bounded(contrasts: Sequence[Contrast], method: str, gammas: Any) -> list[dict[str, Array]]:
+def bounded(
+    contrasts: Sequence[Contrast], method: Method, assumption: Assumption
+) -> list[dict[str, Array]]:
     """For each Γ, the table's numeric columns by name, each as (share, term)."""
     rows = []
     for weight, comparison in contrasts:
-        (effect,) = comparison.effects(method, gammas, only=_DIFFERENCE)
+        (effect,) = comparison.effects(method, assumption, only=_DIFFERENCE)
         rows.append(
             weight * np.array(np.broadcast_arrays(effect.estimate, *effect.bounds, *effect.limits))
         )
-    values = np.transpose(rows, (2, 1, 0)).reshape(len(gammas), len(_COLUMNS), -1, len(TERMS))
+    values = np.transpose(rows, (2, 1, 0)).reshape(len(rows[0][0]), len(_COLUMNS), -1, len(TERMS))
     return [dict(zip(_COLUMNS, columns, strict=True)) for columns in values]
 
 
@@ -102,5 +106,5 @@ class Effects(NamedTuple):
     """
 
     means: Array
-    methods: dict[str, dict[str, Array]]
+    methods: dict[Method, dict[str, Array]]
     contrasts: Sequence[Contrast] = ()

@@ -8,24 +8,22 @@ import numpy as np
 from boundfit.core.arrays import Array, summing_matrix
 from boundfit.core.errors import ConvergenceError, NotEstimableError
 from boundfit.data.study import Study
-from boundfit.estimators.checks.misfit import lines_and_factors, require_subgroup_effects
 from boundfit.estimators.doubly_robust.inspection import inspect_regression
-from boundfit.inference.binning import Standardised, assign_bins, bin_count
-from boundfit.inference.effects import ArmEstimate
+from boundfit.estimators.misfit import lines_and_factors, require_subgroup_effects
+from boundfit.inference.binning import assign_bins, bin_count
+from boundfit.inference.effects import ArmEstimate, Standardised
 from boundfit.inference.resampling import Inference, resample
-from boundfit.inference.small_samples import GlmInfluence
+from boundfit.inference.small_samples import Correction, GlmInfluence
 from boundfit.limits.inequalities import Arm
 from boundfit.models.outcome.regression import OutcomeModel
 from boundfit.models.outcome.statsmodels_view import ReportedFit
 from boundfit.models.refit import Refitter, tiles
 
 
-def standardise_regression(
-    study: Study, family: Any, inference: Inference, stated: bool = False
-) -> Standardised:
-    """A `stated` model is the user's own, so it is described and checked."""
-    model = OutcomeModel.fitted(study, family)
-    if stated:
+def standardise_regression(study: Study, inference: Inference) -> Standardised:
+    """A stated model is the user's own, so it is described and checked."""
+    model = OutcomeModel.fitted(study)
+    if study.stated:
         require_subgroup_effects(study)
     population = study.population
     bins = bin_count(study.outcome.range, len(population.groups) * len(model.settings))
@@ -33,7 +31,7 @@ def standardise_regression(
     levels = [_Level(model, level, bins, influence) for level in range(len(model.settings))]
     estimator = Standardiser(model, levels, bins)
     description, reported, notes = model.scale.description, ReportedFit.of(model), model.notes()
-    notes += tuple(lines_and_factors(study, model.matrices)) if stated else ()
+    notes += tuple(lines_and_factors(study, model.matrices)) if study.stated else ()
     # The replicates need only the estimator's single-precision copies.
     del model, influence
     sums = np.empty((0, *estimator.shape))
@@ -42,14 +40,15 @@ def standardise_regression(
     if not np.isfinite(sums).all():
         raise ConvergenceError(
             "A bootstrap replicate predicts an infinite mean, so some rows lie far outside the "
-            "data of one arm. Use fewer terms, or check the covariates for extreme values."
+            "data of one arm.",
+            "Use fewer terms, or check the covariates for extreme values.",
         )
     rng = np.random.default_rng([inference.seed, 1, inference.stream])
     arms = [
         [level.estimate(group, sums[:, index, :, group], rng) for index, level in enumerate(levels)]
         for group in range(len(population.groups))
     ]
-    diagnose = partial(inspect_regression, study, family, stated)
+    diagnose = partial(inspect_regression, study)
     return Standardised(arms, f"{description}, {study.formula.text}", reported, notes, diagnose)
 
 
@@ -78,7 +77,7 @@ class _Level:
         self.columns = np.column_stack([orthonormal, eta])
         self.mixing = triangle @ fit.transform[matrices.changed]
         self.slots = np.full(len(eta), -1)
-        self.at_estimate: list[tuple[Arm, Arm, float, float, float]] = []
+        self.at_estimate: list[tuple[Arm, Arm, Correction]] = []
         self.unseen: list[list[Array]] = []
         self.drift = np.zeros(len(eta))
         scale, unseen_events = model.scale, model.unseen_events(level)
@@ -105,17 +104,15 @@ class _Level:
                 exact = Arm(binned.own, mass, fitted, mass * fitted)
             pull = share * slope
             gradient = pull @ matrices.averaged @ fit.transform + pull @ orthonormal @ self.mixing
-            self.at_estimate.append(
-                (exact, binned, *influence(gradient), influence.skewness(gradient))
-            )
+            self.at_estimate.append((exact, binned, influence(gradient)))
 
     def estimate(self, group: int, sums: Array, rng: np.random.Generator) -> ArmEstimate:
         for move in self.unseen[group]:
             # Jeffreys' posterior for the number of events expected, when none was seen.
             events = rng.gamma(0.5, size=len(sums)) * sums[:, 0].sum(axis=-1)
             sums[:, 1] += events[:, None] * move
-        exact, binned, *corrections = self.at_estimate[group]
-        return ArmEstimate(exact, binned, _arm(sums), *corrections)
+        exact, binned, correction = self.at_estimate[group]
+        return ArmEstimate(exact, binned, _arm(sums), correction)
 
 
 def _arm(sums: Array) -> Arm:
@@ -134,8 +131,8 @@ def _within_range(model: OutcomeModel, mean: Array, level: int) -> Array:
         raise NotEstimableError(
             f"The model ({model.scale.description}) predicts {wanted[outside][0]:.3g} for some "
             f"rows at {model.study.treatment.describe(level)}, outside the range of "
-            f"{model.study.outcome.name!r}, {least:g} to {most:g}, and the bounds would cross. "
-            "Leave out family=: the default (logistic, or a log link) stays within the range."
+            f"{model.study.outcome.name!r}, {least:g} to {most:g}, and the bounds would cross.",
+            "Leave out family=: the default (logistic, or a log link) stays within the range.",
         )
     return np.clip(mean, least, most)
 
@@ -144,10 +141,11 @@ def _refuse_extreme_mean(model: OutcomeModel, mean: float, level: int, group: in
     study = model.study
     for extreme in study.outcome.range:
         if abs(mean - extreme) < 1e-12 * study.y.max():
-            raise NotEstimableError(
-                f"The effect is not estimable: {study.outcome.name!r} is {extreme:g} for everybody "
-                f"with {study.treatment.describe(level)}{study.population.describe(group)}, so no "
-                "interval or ratio would be honest. Merge levels or subgroups."
+            raise NotEstimableError.because(
+                f"{study.outcome.name!r} is {extreme:g} for everybody with "
+                f"{study.treatment.describe(level)}{study.population.describe(group)}, so no "
+                "interval or ratio would be honest",
+                "Merge levels or subgroups.",
             )
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -22,18 +21,18 @@ class CovariateStrength:
     """Called with some covariates, gives log Γ over the combinations of them that occur.
 
     The study's own terms are refitted with a log link, and the covariates' terms may differ
-    between the arms. Unless they are `stated`, they gain the features that they clearly lack.
+    between the arms. Unless they are stated, they gain the features that they clearly lack.
     """
 
-    def __init__(self, study: Study, family: Any, stated: bool) -> None:
+    def __init__(self, study: Study) -> None:
         self.censoring = censoring_weights(study)
-        if not stated:
+        if not study.stated:
             plain = study.formula.matrices(study.rows, study.treatment.settings[:1])
-            problem = log_problem(study, family, plain.observed, plain.offset, self.censoring)
+            problem = log_problem(study, plain.observed, plain.offset, self.censoring)
             # Each covariate's terms get their own effect in each arm below.
             features = feature_search(study).without(study.treatment.names).extend(problem, STRICT)
             study = replace(study, formula=extended(study.formula, features))
-        self.study, self.family = study, family
+        self.study = study
         self.matrices = study.formula.matrices(study.rows, study.treatment.settings[:1])
         self.by_variable = columns_by_variable(study)
         self.arms, self.levels = ArmCoding(study.treatment).for_rows(study.rows.frame)
@@ -59,9 +58,7 @@ class CovariateStrength:
             columns=np.append(profiles.columns, added),
             design=np.concatenate([profiles.design, compared], axis=-1),
         )
-        model = RatioModel.fitted(
-            study, self.family, design, self.matrices.offset, [profiles], self.censoring
-        )
+        model = RatioModel.fitted(study, design, self.matrices.offset, [profiles], self.censoring)
         if cause := model.why_undetermined():
             raise NotEstimableError(cause)
         return float(spread(model.log_ratios()).max())

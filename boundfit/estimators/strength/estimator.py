@@ -4,7 +4,6 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -51,11 +50,11 @@ class Strength:
 
 
 def estimate_strength(
-    study: Study, confounders: Sequence[Confounder], family: Any, inference: Inference, stated: bool
+    study: Study, confounders: Sequence[Confounder], inference: Inference
 ) -> Strength:
     """Replicates use the weights that `inference` gives any other estimator of this study.
 
-    A `stated` model keeps the user's terms for the covariates.
+    A stated model keeps the user's terms for the covariates.
     """
     own_formula = study.formula.formula if isinstance(study.formula, HidingConfounders) else None
     formula: ModelFormula = study.formula
@@ -66,11 +65,11 @@ def estimate_strength(
     sampling = SecondPhase.of(study.rows.sampling, measurement)
     formula = own_formula or WithConfounders(study, base, measurement.rows, confounders)
     measured = second_phase(study, sampling, formula)
-    model = _determined_model(measured, confounders, family, ())
-    features = [] if own_formula else _features(model, confounders, family, stated)
+    model = _determined_model(measured, confounders, ())
+    features = [] if own_formula else _features(model, confounders)
     _refuse_extrapolated_curves(measured, confounders, features)
     if features:
-        model = _determined_model(measured, confounders, family, features)
+        model = _determined_model(measured, confounders, features)
     changes = np.empty((len(model.fit.coefficients), 0))
     if inference.n_boot:
         refit = model.refitter()
@@ -80,14 +79,12 @@ def estimate_strength(
     )
 
 
-def _features(
-    model: RatioModel, confounders: Sequence[Confounder], family: Any, stated: bool
-) -> list[Feature]:
+def _features(model: RatioModel, confounders: Sequence[Confounder]) -> list[Feature]:
     """Each confounder's curve or codes, and the covariates that change its effect."""
     study = model.study
     names, treatments = study.confounders, study.treatment.names
     matrices = study.formula.matrices(study.rows, study.treatment.settings[:1])
-    problem = log_problem(study, family, matrices.observed, matrices.offset, model.censoring)
+    problem = log_problem(study, matrices.observed, matrices.offset, model.censoring)
     labelled = [confounder.name for confounder in confounders if not confounder.continuous]
     search = feature_search(study, [*labelled, *study.population.by])
     for confounder in confounders:
@@ -95,7 +92,7 @@ def _features(
             search.variables[confounder.name].straighten()
     joint = math.prod(3 if c.continuous else len(c.values) for c in confounders) <= MAX_PROFILES
     search = replace(search, focus=names, apart=() if joint else names, finite=names)
-    if stated:
+    if study.stated:
         return replace(search, required=names).extend(problem, STRICT)
     # Subgroups get their own Γ without a test, which could not rule out a large difference.
     shapes = {name: variable.plain for name, variable in search.variables.items() if variable.plain}
@@ -124,13 +121,13 @@ def _refuse_extrapolated_curves(
 
 
 def _determined_model(
-    study: Study, confounders: Sequence[Confounder], family: Any, features: Sequence[Feature]
+    study: Study, confounders: Sequence[Confounder], features: Sequence[Feature]
 ) -> RatioModel:
     """The model of the measured rows, refused unless it gives a finite Γ and an honest error."""
     cause = _absent_level(study, confounders)
     if cause is None:
         try:
-            model = _fit(study, confounders, family, features)
+            model = _fit(study, confounders, features)
         except ConvergenceError:
             cause = "the log-linear model did not converge"
         else:
@@ -155,7 +152,7 @@ def _ways_out(study: Study, confounders: Sequence[Confounder]) -> Iterator[str]:
 
 
 def _fit(
-    study: Study, confounders: Sequence[Confounder], family: Any, features: Sequence[Feature]
+    study: Study, confounders: Sequence[Confounder], features: Sequence[Feature]
 ) -> RatioModel:
     matrices = extended(study.formula, features).matrices(study.rows, study.treatment.settings[:1])
     if isinstance(study.formula, WithConfounders):
@@ -164,7 +161,7 @@ def _fit(
         grid = every_combination(study.rows.frame, confounders)
         profiles = [formula_profiles(study, columns_by_variable(study), *grid)]
     censoring = censoring_weights(study)
-    return RatioModel.fitted(study, family, matrices.observed, matrices.offset, profiles, censoring)
+    return RatioModel.fitted(study, matrices.observed, matrices.offset, profiles, censoring)
 
 
 def _absent_level(study: Study, confounders: Sequence[Confounder]) -> str | None:

@@ -95,7 +95,7 @@ class Ratios:
                 order = np.argsort(ratios[arm, context])
                 design = profiles.design[arm, context]
                 gradient[profiles.columns] += design[order[-1]] - design[order[0]]
-            inflation, df = influence(gradient @ fit.transform)
+            inflation, df, _ = influence(gradient @ fit.transform)
             widening.append(
                 inflation * t_stretch(sampling.df if counted else df, (1 + conf_level) / 2)
             )

@@ -6,7 +6,6 @@ quasi-Poisson equations need only the mean to be right, so they suit events and 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -38,16 +37,13 @@ class RatioModel:
     def fitted(
         cls,
         study: Study,
-        family: Any,
         design: Array,
         offset: Array,
         profiles: Sequence[Profiles],
         censoring: CensoringWeights | None,
     ) -> "RatioModel":
-        """`offset` is the formula's; `family` says on what scale the user meant it."""
-        return cls(
-            study, log_problem(study, family, design, offset, censoring).fit(), profiles, censoring
-        )
+        """`offset` is the formula's, on the scale of the study's family."""
+        return cls(study, log_problem(study, design, offset, censoring).fit(), profiles, censoring)
 
     def log_ratios(self) -> list[Array]:
         """For each set of profiles, the log mean less the reference's: (arm, context, profile)."""
@@ -98,16 +94,18 @@ class RatioModel:
 
 
 def log_problem(
-    study: Study, family: Any, design: Array, offset: Array, censoring: CensoringWeights | None
+    study: Study, design: Array, offset: Array, censoring: CensoringWeights | None
 ) -> Problem:
     offset = offset + study.rows.extras.get("offset", 0.0)
-    if offset.any() and not _has_log_link(study, family):
+    if offset.any() and not _has_log_link(study):
         design, offset = np.column_stack([design, offset]), np.zeros_like(offset)
     sampling = study.rows.sampling
     weights = sampling.row_weights * (1 if censoring is None else censoring.at_estimate)
     return Problem(design, study.y, weights, FAMILIES["poisson"], sampling, offset)
 
 
-def _has_log_link(study: Study, family: Any) -> bool:
+def _has_log_link(study: Study) -> bool:
     probe = np.array([0.25, 0.5])
-    return np.allclose(choose_scale(study, family).family.link(probe), np.log(probe))
+    return np.allclose(
+        choose_scale(study.outcome, study.y, study.family).family.link(probe), np.log(probe)
+    )

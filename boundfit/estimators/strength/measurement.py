@@ -15,7 +15,8 @@ from boundfit.core.errors import InputError, NotEstimableError, listed
 from boundfit.core.families import FAMILIES
 from boundfit.data.columns import is_labels, plain
 from boundfit.data.formula import check_size
-from boundfit.data.study import SAMPLING_PROBABILITY, Study
+from boundfit.data.roles import SAMPLING_PROBABILITY
+from boundfit.data.study import Study
 from boundfit.models.basis import orthonormal_basis
 from boundfit.models.glm import GlmFit, fit_glm
 

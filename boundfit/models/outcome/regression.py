@@ -4,18 +4,18 @@ import itertools
 import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError, NotEstimableError, listed
-from boundfit.core.families import Family, default_family, read_family
+from boundfit.core.families import Family, default_family
 from boundfit.data.columns import plain
 from boundfit.data.formula import ModelMatrices, Setting
 from boundfit.data.population import named_subgroups
 from boundfit.data.study import Study
+from boundfit.data.variables import Outcome
 from boundfit.models.censoring import CensoringWeights
 from boundfit.models.features.search import Problem, Search
 from boundfit.models.glm import GlmFit
@@ -42,10 +42,9 @@ class Scale:
         return f"{self.family.description} above {self.origin:g}"
 
 
-def choose_scale(study: Study, family: Any) -> Scale:
-    least, most = study.outcome.range
-    name = study.outcome.name
-    chosen = default_family(study.outcome.range) if family is None else read_family(family)
+def choose_scale(outcome: Outcome, y: Array, family: Family | None) -> Scale:
+    (least, most), name = outcome.range, outcome.name
+    chosen = family or default_family(outcome.range)
     if least < 0 and chosen.name != "gaussian":
         raise InputError(f'{name!r} has negative values, so use family="gaussian".')
     if family is None and chosen.name == "poisson":
@@ -57,7 +56,7 @@ def choose_scale(study: Study, family: Any) -> Scale:
                 "Use threshold= or event= for an event, or outcome_range= for a proportion."
             )
         return Scale(chosen, least, most - least)
-    if chosen.name in ("gamma", "inversegaussian") and study.y.min() <= 0:
+    if chosen.name in ("gamma", "inversegaussian") and y.min() <= 0:
         raise InputError(
             f"The {chosen.name} family needs a positive outcome, but {name!r} has zeros. "
             'family="poisson" has a log link too, and allows them.'
@@ -77,12 +76,10 @@ class OutcomeModel:
     censoring: CensoringWeights | None
 
     @classmethod
-    def fitted(
-        cls, study: Study, family: Any, settings: Sequence[Setting] | None = None
-    ) -> "OutcomeModel":
-        scale, censoring = choose_scale(study, family), censoring_weights(study)
-        settings = study.treatment.settings if settings is None else settings
-        outside = study.population.outside
+    def fitted(cls, study: Study) -> "OutcomeModel":
+        scale = choose_scale(study.outcome, study.y, study.family)
+        settings, outside = study.treatment.settings, study.population.outside
+        censoring = censoring_weights(study)
         matrices = study.formula.matrices(study.rows, settings, outside and outside.frame)
         fit = _problem(study, scale, matrices, censoring).fit()
         return cls(study, scale, matrices, settings, fit, censoring)
@@ -100,7 +97,7 @@ class OutcomeModel:
             limits = fit.limits(matrices.whole(setting, wanted))
             if np.isnan(limits).any():
                 row = np.flatnonzero(wanted)[np.argmax(np.isnan(limits))]
-                raise NotEstimableError(self._why_not_estimable(setting, averaged.frame, row))
+                raise NotEstimableError.because(*self._why_not(setting, averaged.frame, row))
             eta[wanted] = np.where(limits == 0, eta[wanted], _FAR * limits)
         return np.where(wanted, eta, fit.eta[0])
 
@@ -153,7 +150,7 @@ class OutcomeModel:
         names = listed(self.matrices.names[index] for index in aliased)
         return (f"Left out, as other terms determine them: {names}.",) if names else ()
 
-    def _why_not_estimable(self, setting: int, averaged: pd.DataFrame, row: int) -> str:
+    def _why_not(self, setting: int, averaged: pd.DataFrame, row: int) -> tuple[str, str]:
         """Name the smallest combination of this row's covariates that nobody at the setting has."""
         values, frame = self.settings[setting], self.study.rows.frame
         described = " and ".join(f"{name} = {value}" for name, value in values.items())
@@ -173,17 +170,17 @@ class OutcomeModel:
                 if not np.all([at_setting, *(alike[name] for name in names)], axis=0).any():
                     cell = " and ".join(f"{n} = {plain(averaged[n].iloc[row])}" for n in names)
                     return (
-                        f"The effect is not estimable: no row has {described} and {cell}, and the "
-                        "model needs that cell. Merge levels, drop the interaction or covariate, "
-                        "or leave out those rows."
+                        f"no row has {described} and {cell}, and the model needs that cell",
+                        "Merge levels, drop the interaction or covariate, or leave out those rows.",
                     )
         parts = self.fit.basis.outside(self.matrices.whole(setting, np.array([row])))[0]
         direction = np.abs(self.fit.basis.null @ parts) * self.fit.basis.scale
         terms = itertools.compress(self.matrices.names, direction > 1e-6 * direction.max())
         cause = "separate the outcomes perfectly" if len(self.fit.receding) else "are collinear"
         return (
-            f"The effect is not estimable: the terms {listed(terms)} {cause}, so the data do not "
-            f"determine every prediction at {described}. Leave one of them out."
+            f"the terms {listed(terms)} {cause}, so the data do not determine every prediction at "
+            + described,
+            "Leave one of them out.",
         )
 
 
@@ -205,10 +202,11 @@ def feature_search(study: Study, labelled: Sequence[Hashable] = ()) -> Search:
     return Search.of(rows.frame, rows.sampling.frequency, names, [*discrete, *labelled])
 
 
-def regression_problem(study: Study, family: Any) -> tuple[Search, Problem]:
+def regression_problem(study: Study) -> tuple[Search, Problem]:
     """The study's own regression, and the features that it might lack."""
     matrices = study.formula.matrices(study.rows, study.treatment.settings[:1])
-    problem = _problem(study, choose_scale(study, family), matrices, censoring_weights(study))
+    scale = choose_scale(study.outcome, study.y, study.family)
+    problem = _problem(study, scale, matrices, censoring_weights(study))
     return feature_search(study, study.population.by), problem
 
 

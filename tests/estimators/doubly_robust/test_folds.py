@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from boundfit import InputError, NotEstimableError
-from boundfit.data.study import Request, read_study
+from boundfit.data.roles import Request
+from boundfit.data.study import read_study
 from boundfit.estimators.doubly_robust.folds import Order, make_splits
 from tests.estimators.doubly_robust.helpers import cohort, fit
 

@@ -4,7 +4,8 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from scipy.special import expit
 
-from boundfit.data.study import Request, read_study
+from boundfit.data.roles import Request
+from boundfit.data.study import read_study
 from boundfit.estimators.strength.measurement import read_measurement
 from boundfit.estimators.strength.subsample import SecondPhase
 from tests.api.validation_studies import MODEL, cohort

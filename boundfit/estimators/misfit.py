@@ -7,12 +7,11 @@ lacks moves a mean or a difference by more than half a standard error.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from boundfit.core.arrays import Array
-from boundfit.core.errors import InputError, NotEstimableError
+from boundfit.core.errors import InputError, NotEstimableError, cut_short
 from boundfit.data.columns import is_labels, levels_of
 from boundfit.data.formula import ModelMatrices
 from boundfit.data.parsing import quoted
@@ -62,18 +61,15 @@ def lines_and_factors(study: Study, matrices: ModelMatrices) -> Iterator[str]:
         elif is_labels(column) or len(own) >= count - 1 >= 2:
             kinds["factors"].append(str(name))
     if any(kinds.values()):
-        yield " ".join(f"As {kind}: {_some(names)}." for kind, names in kinds.items() if names)
+        yield " ".join(
+            f"As {kind}: {cut_short(names, 12)}." for kind, names in kinds.items() if names
+        )
 
 
-def _some(words: list[str], most: int = 12, between: str = ", ") -> str:
-    more = [f"and {len(words) - most} more"] if len(words) > most else []
-    return between.join(words[:most] + more)
-
-
-def misfit(model: OutcomeModel, family: Any, odds: Array | None) -> Iterator[str]:
+def misfit(model: OutcomeModel, odds: Array | None) -> Iterator[str]:
     """A sentence if the model fails. `odds` are the propensity weights ω, as (level, row)."""
     study = model.study
-    search, problem = regression_problem(study, family)
+    search, problem = regression_problem(study)
     features = replace(search, focus=study.treatment.names).extend(problem, STRICT)
     means, gradients = _standardised(model)
     influence = GlmInfluence(model.fit, study.rows.sampling)
@@ -82,7 +78,7 @@ def misfit(model: OutcomeModel, family: Any, odds: Array | None) -> Iterator[str
         words = lacking(feature.words for feature in features)
         try:
             richer = replace(study, formula=extended(study.formula, features))
-            moves = _standardised(OutcomeModel.fitted(richer, family))[0] - means
+            moves = _standardised(OutcomeModel.fitted(richer))[0] - means
         except NotEstimableError:
             yield f"The model lacks {words}. Add what it lacks, {_WAY_OUT}"
             return
@@ -100,7 +96,7 @@ def misfit(model: OutcomeModel, family: Any, odds: Array | None) -> Iterator[str
 
 
 def lacking(words: Iterable[str]) -> str:
-    return _some(list(dict.fromkeys(words)), _MOST_NAMED, "; ")
+    return cut_short(list(dict.fromkeys(words)), _MOST_NAMED, "; ")
 
 
 def lack(response: str, words: Sequence[str]) -> list[str]:

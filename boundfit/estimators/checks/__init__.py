@@ -1,1 +1,0 @@
-"""Whether a stated model can be trusted."""
