@@ -70,7 +70,6 @@ def loop_time(data, treatment, formula, family, fit):
 
 def cases():
     real = nhefs().astype({"education": int, "exercise": int, "active": int})
-    yield "NHEFS, logistic", real, "qsmk", f"death ~ {NHEFS_TERMS}", "binomial"
     yield "NHEFS, linear", real, "qsmk", f"wt82 ~ {NHEFS_TERMS}", "gaussian"
     yield "NHEFS, Poisson", real, "qsmk", f"wt82 ~ {NHEFS_TERMS}", "poisson"
     yield "NHEFS, gamma", real, "qsmk", f"wt82 ~ {NHEFS_TERMS}", "gamma"

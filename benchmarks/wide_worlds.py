@@ -1,0 +1,65 @@
+"""Studies of any size with 20 numeric covariates. The seed draws the coefficients too."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+COVARIATES = [f"x{j}" for j in range(20)]
+
+
+def _linear(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Normal covariates, for which main effects are right."""
+    return z, z
+
+
+def _curved(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Squares, waves, corners and products, beside lines."""
+    bent = [np.minimum(z[:2] ** 2, 6), np.sin(2 * z[2:4]), np.abs(z[4:6]), z[6:8] * z[8:10]]
+    return z, np.vstack([*bent, z[8:14]])
+
+
+def _claims(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An age, skewed costs, counts of visits, and diagnoses from common to rare."""
+    age, costs, visits = np.round(60 + 12 * z[:1]), np.exp(6 + z[1:4]), np.floor(np.exp(z[4:7]))
+    diagnoses = z[7:] > np.linspace(0, 2, 13)[:, None]
+    terms = [age, age > 65, z[1:4], np.minimum(visits, 4), diagnoses, diagnoses[:2] * z[0]]
+    return np.vstack([age, costs, visits, diagnoses]), np.vstack(terms)
+
+
+def _tangled(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Boxes, a ridge and a four-way term, which no additive model with products can fit."""
+    boxes = (z[:3] > 0.3) & (z[3:6] < 0.5) & (z[6:9] > -0.6) & (z[9:12] < 0.9)
+    ridge = np.abs(z[12] + z[13] - z[14])
+    return z, np.vstack([boxes, ridge, np.maximum(z[15], z[16]), np.tanh(z[16:].prod(axis=0))])
+
+
+DESIGNS = {"linear": _linear, "curved": _curved, "claims": _claims, "tangled": _tangled}
+
+
+class WideStudy(NamedTuple):
+    """The rows, and the true difference in the risk of `event` among these same people."""
+
+    data: pd.DataFrame
+    difference: float
+
+
+def draw_wide(design: str, rows: int, seed: int) -> WideStudy:
+    rng = np.random.default_rng(seed)
+    chosen, apart = rng.normal(size=(2, 40))
+    normal = 0.4 * rng.normal(size=rows) + np.sqrt(0.84) * rng.normal(size=(20, rows))
+    x, terms = DESIGNS[design](normal)
+    terms = (terms - terms.mean(axis=1, keepdims=True)) / terms.std(axis=1, keepdims=True)
+
+    def index(weights: np.ndarray) -> np.ndarray:
+        values = weights[: len(terms)] @ terms
+        return 0.8 * values / values.std()
+
+    a, eta = rng.binomial(1, expit(index(chosen) - 0.3)), index(chosen + 0.7 * apart) - 1.2
+    data = pd.DataFrame(x.T, columns=COVARIATES).assign(
+        a=a,
+        event=rng.binomial(1, expit(eta + 0.4 * a)),
+        weight=70 + 5 * eta + 2 * a + rng.normal(0, 8, rows),
+    )
+    return WideStudy(data, np.mean(expit(eta + 0.4) - expit(eta)))
