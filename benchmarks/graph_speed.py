@@ -27,6 +27,7 @@ from boundfit.graph import (
 
 MOST_SETS = 20
 GRAPHS_PER_SIZE = 3
+BRIDGES = ["bridge1", "bridge2", "bridge3"]
 
 DAGITTY = """
 library(dagitty)
@@ -42,8 +43,7 @@ best <- function(call) min(replicate(3, {
 arguments <- commandArgs(TRUE)
 for (file in arguments[-1]) {
   graph <- dagitty(paste(readLines(file), collapse = "\\n"))
-  y <- exposures(graph); given <- parents(graph, y)
-  x <- setdiff(names(graph), c(given, descendants(graph, y)))
+  x <- exposures(graph); given <- grep("^bridge", names(graph), value = TRUE); y <- "far"
   separated <- function() dseparated(graph, x, y, given)
   sets <- function() adjustmentSets(graph, max.results = as.integer(arguments[1]))
   cat(best(separated), best(sets), as.integer(separated()), length(sets()), "\\n")
@@ -96,32 +96,40 @@ def ladder(rungs: int) -> Graph:
     return Graph(arrows, exposure="A", outcome="Y", bounds=dict.fromkeys(arrows, (1, 1.5)))
 
 
-def separation_query(graph: Graph) -> tuple[tuple[str, ...], ...]:
-    """The exposure against its nondescendants, given its parents: the search cannot stop early."""
-    given = graph.parents(graph.exposure)
-    rest = set(graph.nodes).difference(given, graph.descendants(graph.exposure))
-    return graph.ordered(rest), graph.exposure, given
+def bridged_graph(nodes: int, edges: int, seed: int) -> Graph:
+    """Two random DAGs, which end in A and in `far`, and share only a few of their earliest causes.
+
+    Those bridges separate the two ends, and a search from either must cover its half to learn so.
+    Every back-door path from A to Y crosses both halves.
+    """
+    rng, size = np.random.default_rng(seed), (nodes - len(BRIDGES) - 1) // 2
+    arrows = [("A", "Y"), ("far", "Y")]
+    for half, end in enumerate(["A", "far"]):
+        inner = random_graph(size, (edges - 2 * len(BRIDGES) - 2) // 2, 2 * seed + half)
+        name = {node: f"{end}{node}" for node in inner.nodes} | {inner.outcome[0]: end}
+        arrows += [(name[tail], name[head]) for tail, head in inner.directed]
+        arrows += [(bridge, name[str(rng.integers(size // 4))]) for bridge in BRIDGES]
+    return Graph(arrows, exposure="A", outcome="Y", bounds=dict.fromkeys(arrows, (1, 1.1)))
+
+
+def ends_separated(graph: Graph | str) -> bool:
+    return is_separated(graph, "A", "far", BRIDGES)
 
 
 def report_scale() -> None:
-    graphs = {
-        "5,000 nodes, 20,000 edges": random_graph(5_000, 20_000, seed=0),
-        "25,000 nodes, 100,000 edges": random_graph(25_000, 100_000, seed=0),
-        "ladder with 2^100 paths": ladder(100),
-    }
     print("| graph | parse | separation | propagation | first adjustment set |")
     print("|---|---|---|---|---|")
-    for name, graph in graphs.items():
-        # Without the exposure's arrows, the search from the outcome covers the whole graph.
-        (treatment,) = graph.exposure
-        cut = graph.without_edges([(treatment, child) for child in graph.children(treatment)])
+    for nodes in 5_000, 25_000:
+        graph = bridged_graph(nodes, 4 * nodes, seed=0)
         calls = [
             partial(parse_graph, graph.to_dagitty()),
-            partial(is_separated, cut, graph.outcome, treatment, graph.parents(treatment)),
-            partial(propagate, graph),
+            partial(ends_separated, graph),
+            partial(propagate, random_graph(nodes, 4 * nodes, seed=0)),
             partial(adjustment_sets, graph, limit=1),
         ]
-        print(f"| {name} | " + " | ".join(f"{seconds(call):.3f} s" for call in calls) + " |")
+        times = " | ".join(f"{seconds(call):.3f} s" for call in calls)
+        print(f"| {nodes:,} nodes, {4 * nodes:,} edges | {times} |")
+    print(f"| ladder with 2^100 paths | | | {seconds(partial(propagate, ladder(100))):.3f} s | |")
 
 
 def report_strength() -> None:
@@ -171,22 +179,19 @@ def report_dagitty() -> None:
         f"\n| nodes | task (up to {MOST_SETS} sets) | dagitty | boundfit | ratio | with parsing |"
     )
     print("|---|---|---|---|---|---|")
-    for nodes in (20, 100, 500):
-        drawn = [random_graph(nodes, 2 * nodes, seed) for seed in range(GRAPHS_PER_SIZE)]
+    for nodes in (30, 100, 500):
+        drawn = [bridged_graph(nodes, 2 * nodes, seed) for seed in range(GRAPHS_PER_SIZE)]
         graphs = [Graph(g.directed, exposure=g.exposure, outcome=g.outcome) for g in drawn]
         theirs = dagitty_results(graphs)
-        queries = [separation_query(graph) for graph in graphs]
         tasks = {
-            "separation": [partial(is_separated, x=x, y=y, given=z) for x, y, z in queries],
-            "adjustment sets": [partial(adjustment_sets, limit=MOST_SETS)] * len(graphs),
+            "separation": ends_separated,
+            "adjustment sets": partial(adjustment_sets, limit=MOST_SETS),
         }
-        for column, (task, calls) in enumerate(tasks.items()):
-            pairs = list(zip(calls, graphs, strict=True))
-            answers = [call(graph) for call, graph in pairs]
-            counts = [len(answer) if column else answer for answer in answers]
+        for column, (task, call) in enumerate(tasks.items()):
+            counts = [len(call(graph)) if column else call(graph) for graph in graphs]
             assert counts == theirs[:, 2 + column].tolist(), "The answers differ."
-            ours = np.mean([seconds(partial(call, graph)) for call, graph in pairs])
-            parsing = np.mean([seconds(partial(call, graph.to_dagitty())) for call, graph in pairs])
+            ours = np.mean([seconds(partial(call, graph)) for graph in graphs])
+            parsing = np.mean([seconds(partial(call, graph.to_dagitty())) for graph in graphs])
             peer = theirs[:, column].mean()
             print(
                 f"| {nodes} | {task} | {peer * 1e3:.2f} ms | {ours * 1e3:.3f} ms "

@@ -25,7 +25,11 @@ def names_of(size: int) -> list[str]:
 
 
 def random_question(rng: np.random.Generator, size: int, arcs_a_node: float) -> Question:
-    """Each node has up to two parents among the six before it. The treatment affects the last."""
+    """Each node has up to two parents among the six before it, and the last is the outcome.
+
+    The treatment is one of its earliest causes, and is confounded, but not with its own children:
+    so no edge or two can settle the question.
+    """
     names = names_of(size)
     arrows = [
         (names[parent], names[child])
@@ -34,7 +38,12 @@ def random_question(rng: np.random.Generator, size: int, arcs_a_node: float) -> 
     ]
     arcs = [rng.choice(names, 2, replace=False).tolist() for _ in range(int(arcs_a_node * size))]
     graph = Graph(arrows, arcs, nodes=names)
-    return graph, str(rng.choice(graph.ancestors(names[-1])[:-1])), names[-1]
+    causes = set(graph.ancestors(names[-1]))
+    for name in names[: size // 3]:
+        confounded = causes.intersection(graph.sibling_map[name])
+        if name in causes and confounded and confounded.isdisjoint(graph.child_map[name]):
+            return graph, name, names[-1]
+    return random_question(rng, size, arcs_a_node)
 
 
 def seconds(call: Callable[[], object], repeats: int) -> float:
