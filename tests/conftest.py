@@ -19,3 +19,9 @@ def _close_figures():
     from matplotlib import pyplot
 
     pyplot.close("all")
+
+
+@pytest.fixture
+def _refitted(monkeypatch):
+    """Every replicate gets real weights, however many the rows."""
+    monkeypatch.setattr("boundfit.inference.linearised.FEWEST_DF", float("inf"))

@@ -1,7 +1,7 @@
 """From one frame, or several imputed ones, to the parts of a result."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -69,6 +69,21 @@ def share_replicates(inference: Inference, imputations: int) -> list[Inference]:
     return [replace(inference, n_boot=each, stream=index) for index in range(imputations)]
 
 
+def all_alike(
+    standardise: Callable[[Any, Inference], Standardised],
+    studies: Sequence[Any],
+    inferences: Sequence[Inference],
+) -> list[Standardised]:
+    """A fit to each imputed data set. To be pooled, all are linearised or all are refitted."""
+    fits = list(map(standardise, studies, inferences))
+    if all(fit.linear for fit in fits):
+        return fits
+    return [
+        standardise(study, replace(inference, refit=True)) if fit.linear else fit
+        for fit, study, inference in zip(fits, studies, inferences, strict=True)
+    ]
+
+
 def compare(
     studies: Sequence[Study], fits: Sequence[Standardised], inference: Inference
 ) -> list[Comparison]:
@@ -105,6 +120,7 @@ def describe(
         by=study.population.by,
         groups=study.population.groups,
         imputations=len(studies),
+        linearised=fits[0].linear,
         notes=tuple(dict.fromkeys(all_notes)),
         sizes=tuple(map(tuple, np.min([_sizes(each) for each in studies], axis=0).tolist())),
     )

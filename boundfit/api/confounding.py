@@ -7,7 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-from boundfit.api.assembly import compare, describe, frames_of, read_studies, share_replicates
+from boundfit.api.assembly import (
+    all_alike,
+    compare,
+    describe,
+    frames_of,
+    read_studies,
+    share_replicates,
+)
 from boundfit.api.from_graph import read_graph
 from boundfit.api.partly_observed import from_confounder
 from boundfit.core.arguments import flag, is_number, refuse_together
@@ -234,14 +241,6 @@ def confounding_bounds(
     inferences = share_replicates(inference, len(studies))
     inference = replace(inference, n_boot=sum(share.n_boot for share in inferences))
 
-    two_phase: list[Standardised] = []
-    if confounder is not None:
-        assumption, two_phase = from_confounder(studies, confounder_range, inferences)
-    elif reading is not None:
-        assumption = reading.assumption(studies[0], cross_check)
-    else:
-        assumption = read_assumption(bounds, studies[0].analysed, inference.n_boot, inference.seed)
-    assumption = with_exposure_limit(assumption, exposure_limit, studies[0].population.target)
     standardise: Callable[..., Standardised] = standardise_by_default
     if studies[0].stated:
         standardise = standardise_regression
@@ -251,7 +250,20 @@ def confounding_bounds(
         learning["learner"] = "auto" if learner is None else learner
         learning["folds"] = folds if is_number(folds) else None
         standardise = partial(standardise_learner, **learning)
-    fits = [standardise(s, inference=i) for s, i in zip(studies, inferences, strict=True)]
+    target = studies[0].population.target
+    two_phase: list[Standardised] = []
+    if confounder is not None:
+        assumption, two_phase, fits = from_confounder(
+            studies, confounder_range, inferences, standardise
+        )
+    elif reading is not None:
+        assumption = reading.assumption(studies[0], cross_check)
+    else:
+        assumption = read_assumption(bounds, studies[0].analysed, inference.n_boot, inference.seed)
+    assumption = with_exposure_limit(assumption, exposure_limit, target)
+    if confounder is None:
+        tails = assumption.replicates is not None
+        fits = all_alike(standardise, studies, [replace(i, tails=tails) for i in inferences])
     return ConfoundingBounds(
         describe(studies, fits, inference, [note for fit in two_phase for note in fit.notes]),
         assumption,

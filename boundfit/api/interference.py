@@ -1,5 +1,6 @@
 """`interference_effects`: direct, spillover and overall effects, in groups or on a network."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -210,10 +211,9 @@ def interference_effects(
             sample, read.ties, method=method, chains=chains, intervals=n_boot != 0, **model
         )
         design = Design.of_network(estimator, exposure, method, read.weighted)
-    about = _describe(sample, estimator)
-    return InterferenceEffects(
-        about, assumption, design, estimator, policies, estimator.effects(policies)
-    )
+    effects = estimator.effects(policies)
+    about = replace(_describe(sample, estimator), linearised=effects.linear)
+    return InterferenceEffects(about, assumption, design, estimator, policies, effects)
 
 
 def _check_design(

@@ -1,13 +1,13 @@
 """Γ from a confounder that was measured in some of the study's rows, or in another study."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from boundfit.api.assembly import frames_of, read_studies, share_replicates
+from boundfit.api.assembly import all_alike, frames_of, read_studies, share_replicates
 from boundfit.core.arguments import as_list
 from boundfit.core.errors import InputError, NotEstimableError, listed
 from boundfit.core.families import FAMILIES
@@ -176,10 +176,19 @@ def from_confounder(
     studies: Sequence[Study],
     confounder_range: Any,
     inferences: Sequence[Inference],
-) -> tuple[Assumption, list[Standardised]]:
-    """Γ, resampled with the weights that S^a will get; and the two-phase fits, if there are any."""
+    standardise: Callable[[Study, Inference], Standardised],
+) -> tuple[Assumption, list[Standardised], list[Standardised]]:
+    """Γ; the two-phase fits, if there are any; and the main fits, which are resampled with Γ."""
     study, conf_level = studies[0], inferences[0].conf_level
     confounders, strengths = _estimate(studies, confounder_range, inferences)
+    following = [
+        replace(each, refit=strength.drawn is None, tails=True, earlier=strength.drawn)
+        for each, strength in zip(inferences, strengths, strict=True)
+    ]
+    fits = all_alike(standardise, studies, following)
+    if not fits[0].linear and any(strength.drawn for strength in strengths):
+        refitted = [replace(each, refit=True) for each in inferences]
+        confounders, strengths = _estimate(studies, confounder_range, refitted)
     gamma = Maximum.of([s.ratios for s in strengths], extremes.spread, conf_level)
     said = statements(study, confounders, strengths[0], gamma.interval(), conf_level)
     replicates = None
@@ -190,13 +199,13 @@ def from_confounder(
         replicates = np.exp(gamma.estimate + (gamma.draws - gamma.estimate) / again)
         said.append("The intervals include its uncertainty.")
     try:
-        parts = zip(studies, strengths, inferences, strict=True)
-        two_phase = [_two_phase(*part) for part in parts]
+        two_phase = all_alike(_two_phase, [*zip(studies, strengths, strict=True)], inferences)
     except NotEstimableError as error:
         two_phase = []
         reason = error.cause.rstrip(".")
         said.append(f"There is no two-phase estimate from those people alone: {reason}.")
-    return Assumption(gamma.interval().estimate, "estimated", tuple(said), replicates), two_phase
+    assumption = Assumption(gamma.interval().estimate, "estimated", tuple(said), replicates)
+    return assumption, two_phase, fits
 
 
 def _with_formula_read(data: pd.DataFrame, request: Request) -> Request:
@@ -229,8 +238,9 @@ def _estimate(
     return confounders, [estimate_strength(study, confounders, i) for study, i in pairs]
 
 
-def _two_phase(study: Study, strength: Strength, inference: Inference) -> Standardised:
+def _two_phase(pair: tuple[Study, Strength], inference: Inference) -> Standardised:
     """Adjust for the confounders too, and average over the measured rows, weighted."""
+    study, strength = pair
     measured, share = strength.measured, strength.measurement.unreached
     population = measured.population
     if study.population.outside is not None:

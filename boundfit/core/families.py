@@ -23,6 +23,16 @@ class Family:
     limits: tuple[float | None, float | None] = (None, None)
     single_precision = True
 
+    def towards(self, y: Array) -> Array:
+        """−1 or +1 where y is at one of the `limits`, and otherwise 0."""
+        low, high = (np.nan if limit is None else limit for limit in self.limits)
+        return np.subtract(y == high, y == low, dtype=float)
+
+    def events(self, y: Array, people: Array) -> float:
+        """The people who inform a fit: the fewer of those off each limit."""
+        towards = self.towards(y)
+        return min(people @ (towards != -1), people @ (towards != 1))
+
     def link(self, mean: Array) -> Array:
         return mean
 

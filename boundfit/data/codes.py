@@ -8,14 +8,16 @@ import pandas as pd
 
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError, listed
-from boundfit.data.columns import plain
+from boundfit.data.columns import distinct_in_first, plain
 
 _CODE = re.compile(r"-?(9*[789]|9+6|7+|8+|6{2,}|9{2,}\.9+)|-[1-6]")
 
 
 def missing_codes(column: pd.Series) -> list[Any]:
     """The usual codes for "unknown" that lie at an end of a column, far from its other values."""
-    if column.dtype.kind != "f" or not (_is_code(column.min()) or _is_code(column.max())):
+    if column.dtype.kind != "f" or not len(values := column.to_numpy()):
+        return []
+    if not (_is_code(np.fmin.reduce(values)) or _is_code(np.fmax.reduce(values))):
         return []
     values = np.unique(column.dropna())
     low, high = 0, len(values) - 1
@@ -54,7 +56,7 @@ def code_notes(frame: pd.DataFrame) -> list[str]:
 
 def refuse_coded_answers(column: pd.Series, way_out: str) -> None:
     """A yes and a no with a code for unknown would pass for a count."""
-    if column.dtype.kind != "f" or column.iloc[:1000].nunique() > 8:
+    if column.dtype.kind != "f" or distinct_in_first(column, 1000) > 8:
         return
     values = [plain(value) for value in np.sort(column.dropna().unique())[:9]]
     codes = [value for value in values if _is_code(value)]

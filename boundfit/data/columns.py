@@ -68,7 +68,7 @@ def find_column(data: pd.DataFrame, name: Any, role: str) -> pd.Series:
         raise InputError(f"{role} {name!r} is not a column of the data.{hint}")
     if len(matches) > 1:
         raise InputError(f"The data has {len(matches)} columns named {name!r}. Rename or drop one.")
-    column = data.iloc[:, list(data.columns).index(matches[0])]
+    column = data[matches[0]]
     return column if column.name == name else column.rename(name)
 
 
@@ -100,8 +100,9 @@ def read_column(column: pd.Series) -> pd.Series:
         values = (pd.to_timedelta(column) / DAY).to_numpy()
     elif column.dtype.kind in "iuf":
         values = column.to_numpy(dtype=float, na_value=np.nan, copy=True)
-        values[np.isinf(values)] = np.nan
-        values[values == _SAS_ZERO] = 0
+        if column.dtype.kind == "f":
+            values[np.isinf(values)] = np.nan
+            values[values == _SAS_ZERO] = 0
     else:
         values = _read_objects(column)
     return pd.Series(values, name=column.name, copy=False)
@@ -154,6 +155,12 @@ def rounding_step(values: Array) -> float:
     return 0.0
 
 
+def distinct_in_first(column: pd.Series, rows: int) -> int:
+    """How many values a read column's first rows hold: a quick way to tell a measurement."""
+    values = column.array.codes if is_labels(column) else column.to_numpy()
+    return len(pd.unique(values[:rows]))
+
+
 def is_labels(column: pd.Series) -> bool:
     return isinstance(column.dtype, pd.CategoricalDtype)
 
@@ -162,7 +169,7 @@ def levels_of(column: pd.Series) -> list[Any]:
     """A read column's distinct values in their own order, as plain Python values."""
     if is_labels(column):
         return [plain(level) for level in column.cat.categories]
-    return [plain(level) for level in np.unique(column.dropna().unique())]
+    return [plain(level) for level in np.unique(pd.unique(column.to_numpy())) if level == level]
 
 
 def plain(value: Any) -> Any:
@@ -186,7 +193,7 @@ def complete_rows(columns: Mapping[Any, pd.Series], missing: Any) -> Completenes
     complete = np.ones(len(next(iter(columns.values()))), dtype=bool)
     counts = {}
     for column in columns.values():
-        absent = column.isna().to_numpy()
+        absent = pd.isna(column.array)
         if absent.any():
             counts[str(column.name)] = int(absent.sum())
             complete &= ~absent

@@ -8,7 +8,7 @@ import pandas as pd
 
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError, NotEstimableError
-from boundfit.data.columns import is_labels, levels_of, plain, rounding_step
+from boundfit.data.columns import distinct_in_first, is_labels, levels_of, plain, rounding_step
 from boundfit.data.labels import absent_label
 from boundfit.data.parsing import quoted
 from boundfit.data.population import named_subgroups
@@ -130,7 +130,7 @@ def _refuse_arms_as_dummies(
 
 def _indicated(column: pd.Series) -> Array | None:
     """Who has the thing, if the column says only whether each person does."""
-    if column.iloc[:_SAMPLE].nunique() > 2 or len(levels := levels_of(column)) != 2:
+    if distinct_in_first(column, _SAMPLE) > 2 or len(levels := levels_of(column)) != 2:
         return None
     absent = next((v for v in levels if v in (0, "0")), absent_label(levels))
     return None if absent is None else (column != absent).to_numpy()
@@ -203,7 +203,7 @@ def _codings(column: pd.Series) -> Iterator[object]:
     """None for the numbers themselves, and each level for its indicator."""
     if not is_labels(column):
         yield None
-    if is_labels(column) or column.iloc[:_SAMPLE].nunique() <= 4:
+    if is_labels(column) or distinct_in_first(column, _SAMPLE) <= 4:
         yield from levels_of(column)[:_MOST_DUMMIES]
 
 

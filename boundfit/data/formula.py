@@ -5,6 +5,8 @@ R's own `model.matrix`, can bring its own.
 """
 
 import ast
+import re
+from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,8 +14,10 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from boundfit.core.arrays import Array
+from boundfit.core.arrays import Array, summing_matrix
+from boundfit.core.designs import Matrix, SparseDesign, dense_part, left_times, with_dense_part
 from boundfit.core.errors import BoundfitError, InputError, listed
 from boundfit.data.columns import is_labels, levels_of, plain
 from boundfit.data.literals import has_text, respelled
@@ -21,11 +25,15 @@ from boundfit.data.parsing import FUNCTIONS, Terms
 from boundfit.data.rows import Rows
 
 MAX_COLUMNS = 2_000
+MAX_ABSORBED = 20_000
 MAX_VALUES = 10**9
 # A fit holds at least this many copies of its matrix at once.
 _COPIES = 3
 # Splines place their knots among at most this many people.
 _MOST_FOR_KNOTS = 2_000_000
+# A column is sparse if under this share of it is not zero. It takes many to repay the bookkeeping.
+_RARE, _FEWEST_SPARSE, _FEWEST_SPARSE_VALUES = 0.1, 50, 10**6
+_PLAIN = re.compile(r"_(column|labels)\d+_|C\(_labels\d+_\)")
 _ROW_WISE_CALLS = {"C", "I", "log", "exp", "sqrt", "offset", "abs", "Treatment"}
 _FROZEN_CALLS = {"bs", "cr", "cc", "te", "center", "standardize", "scale"}
 
@@ -44,22 +52,25 @@ class ModelMatrices:
         For the rows that predictions are averaged over: `observed` itself, unless another frame
         is the target.
     changed
-        The columns of `averaged` that depend on the setting.
+        The columns of `averaged` that depend on the setting. They are never sparse.
     counterfactual, counterfactual_offsets
         For each setting, the values of those columns, and the offset.
     """
 
     names: list[str]
-    observed: Array
+    observed: Matrix
     offset: Array
-    averaged: Array
+    averaged: Matrix
     changed: Array
     counterfactual: list[Array]
     counterfactual_offsets: list[Array]
 
     def __post_init__(self) -> None:
-        everything = np.arange(len(self.names))
-        blocks = [(self.observed, everything), (self.averaged, everything)]
+        dense, first = dense_part(self.observed)
+        blocks = [(dense, np.arange(first, len(self.names)))]
+        blocks += [(dense_part(self.averaged)[0], blocks[0][1])] * (
+            self.averaged is not self.observed
+        )
         for values, columns in blocks + [(block, self.changed) for block in self.counterfactual]:
             if not np.isfinite(values.sum()):
                 bad = columns[~np.isfinite(values.sum(axis=0))]
@@ -70,11 +81,24 @@ class ModelMatrices:
         if not all(np.isfinite(part).all() for part in [self.offset, *self.counterfactual_offsets]):
             raise InputError("The offset is missing or infinite in some rows, as a log is at zero.")
 
-    def whole(self, setting: int, rows: Array | slice = slice(None)) -> Array:
+    def whole(self, setting: int, rows: Array | slice = slice(None)) -> Matrix:
         """Every column, under one setting."""
-        matrix = np.array(self.averaged[rows])
-        matrix[:, self.changed] = self.counterfactual[setting][rows]
-        return matrix
+        chosen = self.averaged[rows]
+        dense, first = dense_part(chosen)
+        dense = np.array(dense)
+        dense[:, self.changed - first] = self.counterfactual[setting][rows]
+        return with_dense_part(chosen, dense)
+
+    def moved(self, setting: int) -> Array:
+        """What a setting adds to the `changed` columns."""
+        dense, first = dense_part(self.averaged)
+        return self.counterfactual[setting] - dense[:, self.changed - first]
+
+    def totals(self, setting: int, weights: Any) -> Array:
+        """`weights @ whole(setting)`, without forming that."""
+        totals = left_times(weights, self.averaged)
+        totals[..., self.changed] = weights @ self.counterfactual[setting]
+        return totals
 
 
 @runtime_checkable
@@ -123,7 +147,9 @@ def _too_little_memory(size: str) -> InputError:
 
 @dataclass(frozen=True)
 class PatsyFormula(Terms):
-    """Terms whose matrices patsy builds."""
+    """Terms whose matrices patsy builds. If `sparse`, large factors and rare codes stay so."""
+
+    sparse: bool = False
 
     @classmethod
     def of(cls, terms: Terms) -> "PatsyFormula":
@@ -137,7 +163,8 @@ class PatsyFormula(Terms):
         self, rows: Rows, settings: Sequence[Setting], target: pd.DataFrame | None = None
     ) -> ModelMatrices:
         with self._own_errors():
-            return _Encoder(self, rows).matrices(settings, target)
+            moved = {name for setting in settings for name in setting}
+            return _Encoder(self, rows, moved).matrices(settings, target)
 
     @contextmanager
     def _own_errors(self) -> Iterator[None]:
@@ -175,20 +202,24 @@ def _calls(code: str) -> set[str]:
 class _Encoder:
     """A formula with its levels and transforms frozen on some rows."""
 
-    def __init__(self, formula: PatsyFormula, rows: Rows) -> None:
+    def __init__(self, formula: PatsyFormula, rows: Rows, moved: set[Hashable]) -> None:
         import patsy
 
-        self.formula, self.frame = formula, rows.frame
+        self.formula, self.frame, self.moved = formula, rows.frame, moved
         codes = {code for term in formula.terms for code in term}
+        written = " ".join(codes)
         self.levels = {
             name: levels_of(rows.frame[name])
             for position, name in enumerate(formula.variables)
-            if is_labels(rows.frame[name]) or any(f"_labels{position}_" in code for code in codes)
+            if is_labels(rows.frame[name]) or f"_labels{position}_" in written
         }
+        self.plain = self._plain_terms(moved)
+        self.thin = self._sparse_terms() if formula.sparse else []
         for name, levels in self.levels.items():
-            if len(levels) > MAX_COLUMNS:
+            most = MAX_ABSORBED if self.thin and name == self.plain[self.thin[0]] else MAX_COLUMNS
+            if len(levels) > most:
                 raise InputError(
-                    f"{name!r} has {len(levels):,} levels; the limit is {MAX_COLUMNS:,}. Merge "
+                    f"{name!r} has {len(levels):,} levels; the limit is {most:,}. Merge "
                     "rare levels, or pass it as cluster= if it identifies groups."
                 )
         self.ordered = {n for n, c in rows.frame.items() if is_labels(c) and c.cat.ordered}
@@ -198,9 +229,14 @@ class _Encoder:
             share = min(1, _MOST_FOR_KNOTS / max(rows.people, 1))
             repeats = np.ceil(rows.sampling.frequency * share).astype(int)
             training = training.iloc[np.repeat(np.arange(len(training)), repeats)]
-        factors = {code: patsy.EvalFactor(respelled(code, self._column)) for code in codes}
-        terms = [patsy.Term([factors[code] for code in term]) for term in formula.terms]
-        is_offset = list(map(_is_offset, formula.terms))
+        # patsy is slow with many terms, and a number that enters once, as it is, needs no coding.
+        self.numbers = [c for c, name in self.plain.items() if self.frame[name].dtype.kind == "f"]
+        self.numbers = [c for c in self.numbers if c.startswith("_column") and c not in self.thin]
+        apart = {(code,) for code in [*self.numbers, *self.thin]}
+        coded = [term for term in formula.terms if term not in apart]
+        factors = {c: patsy.EvalFactor(respelled(c, self._column)) for term in coded for c in term}
+        self.terms = {term: patsy.Term([factors[code] for code in term]) for term in coded}
+        terms, is_offset = self.terms.values(), list(map(_is_offset, coded))
         self.missing = patsy.NAAction(NA_types=[])
         namespace = self._namespace(training)
         self.design, self.offsets = patsy.design_matrix_builders(
@@ -209,35 +245,103 @@ class _Encoder:
             patsy.EvalEnvironment([FUNCTIONS]),
             self.missing,
         )
-        check_size(len(rows.frame), len(self.design.column_names))
+        check_size(len(rows.frame), len(self.design.column_names) + len(self.numbers))
         self._refuse_terms_that_look_across_rows()
         self._refuse_text_that_matches_nothing()
 
     def matrices(self, settings: Sequence[Setting], target: pd.DataFrame | None) -> ModelMatrices:
         frame = self.frame if target is None else target
-        observed = self._build(self.design, self.frame, {})
-        averaged = observed if target is None else self._build(self.design, frame, settings[0])
-        moved = {name for setting in settings for name in setting}
+        names, places, positions = self._layout()
+        observed = averaged = self._whole(self.frame, {}, places)
+        if target is not None:
+            averaged = self._whole(target, settings[0], places)
         terms = [
             term
             for term in self.design.terms
-            if any(self._variables(factor.code) & moved for factor in term.factors)
+            if any(self._variables(factor.code) & self.moved for factor in term.factors)
         ]
-        columns = np.arange(observed.shape[1])
-        changed = np.concatenate([columns[:0], *(columns[self.design.slice(t)] for t in terms)])
+        changed = np.concatenate([positions[:0], *(positions[self.design.slice(t)] for t in terms)])
         check_size(len(frame) * len(settings), len(changed))
         part = self.design.subset(terms)
+        thin = [name for code in self.thin for name in self._sparse_names(code)]
         return ModelMatrices(
-            names=[self.formula.readable(name) for name in self.design.column_names],
+            names=[self.formula.readable(name) for name in [*thin, *names]],
             observed=observed,
             offset=self._build(self.offsets, self.frame, {}).sum(axis=1),
             averaged=averaged,
-            changed=changed,
+            changed=len(thin) + changed,
             counterfactual=[self._build(part, frame, setting) for setting in settings],
             counterfactual_offsets=[
                 self._build(self.offsets, frame, setting).sum(axis=1) for setting in settings
             ],
         )
+
+    def _plain_terms(self, moved: set[Hashable]) -> dict[str, Hashable]:
+        """The terms that are one covariate, which no other term holds; and those covariates."""
+        terms = self.formula.terms
+        uses = Counter(name for term in terms for code in term for name in self._variables(code))
+        alone = (term[0] for term in terms if len(term) == 1 and _PLAIN.fullmatch(term[0]))
+        named = {code: name for code in alone for name in self._variables(code)}
+        return {code: name for code, name in named.items() if uses[name] == 1 and name not in moved}
+
+    def _sparse_terms(self) -> list[str]:
+        """Those worth holding sparse, with the largest factor first; none for a small model."""
+        widths = {}
+        for code, name in self.plain.items():
+            if name not in self.levels:
+                some = self.frame[name].to_numpy()[:: len(self.frame) // 2000 + 1]
+                widths[code] = int(np.mean(some != 0) < _RARE)
+            # Without an intercept, patsy decides which factor has all its levels.
+            elif len(self.levels[name]) > 1 / _RARE and () in self.formula.terms:
+                widths[code] = len(self.levels[name]) - 1
+        total = sum(widths.values())
+        if total < _FEWEST_SPARSE or total * len(self.frame) < _FEWEST_SPARSE_VALUES:
+            return []
+        check_size(0, total - max(widths.values()))
+        return sorted(filter(widths.get, widths), key=lambda code: -widths[code])
+
+    def _sparse_names(self, code: str) -> list[str]:
+        name = self.plain[code]
+        if name in self.levels:
+            return [f"{code}[T.{level}]" for level in self.levels[name][1:]]
+        return [code + "[T.True]" * (self.frame[name].dtype == bool)]
+
+    def _sparse_block(self, code: str, frame: pd.DataFrame) -> Any:
+        name = self.plain[code]
+        if name not in self.levels:
+            return sparse.csc_array(frame[name].to_numpy()[:, None], dtype=float)
+        alias = f"_labels{self.formula.variables.index(name)}_"
+        codes = self._namespace(frame)[alias].cat.codes.to_numpy().astype(int)
+        return summing_matrix(codes - 1, len(self.levels[name]) - 1, np.ones(len(codes))).T.tocsc()
+
+    def _layout(self) -> tuple[list[str], Array, Array]:
+        """The dense columns' names; and the places of patsy's columns, then of the numbers'.
+
+        The order is patsy's own: terms without numbers, then the others as they were written.
+        """
+        written = {term: at for at, term in enumerate(self.formula.terms)}
+        first: dict[frozenset[Any], int] = {frozenset(): -1}
+        ranks = np.empty(len(self.design.column_names))
+        for codes, term in self.terms.items():
+            if not _is_offset(codes):
+                kinds = self.design.factor_infos
+                numeric = frozenset(f for f in term.factors if kinds[f].type == "numerical")
+                ranks[self.design.slice(term)] = first.setdefault(numeric, written[codes])
+        order = np.argsort([*ranks, *(written[(code,)] for code in self.numbers)], kind="stable")
+        names, places = [*self.design.column_names, *self.numbers], np.argsort(order)
+        return [names[at] for at in order], places, places[: len(ranks)]
+
+    def _whole(self, frame: pd.DataFrame, setting: Setting, places: Array) -> Matrix:
+        coded = self._build(self.design, frame, setting)
+        dense = np.empty((len(frame), len(places)), order="F")
+        numbers = (frame[self.plain[code]].to_numpy() for code in self.numbers)
+        for place, column in zip(places, [*coded.T, *numbers], strict=True):
+            dense[:, place] = column
+        if not self.thin:
+            return dense
+        blocks = [self._sparse_block(code, frame) for code in self.thin]
+        whole = sparse.csr_array(sparse.hstack(blocks, format="csc"))
+        return SparseDesign(whole, np.ascontiguousarray(dense), blocks[0].shape[1])
 
     def _variables(self, code: str) -> set[Hashable]:
         return {self.formula.variables[position] for position in self.formula.positions_in(code)}

@@ -21,8 +21,8 @@ _WRONG_HEADER = (
 
 def matching_headers(headers: Iterable[Hashable], name: Hashable) -> list[Hashable]:
     """The headers that are this name, or failing that those that differ by case or spaces."""
-    headers, key = list(headers), folded(name)
-    return [h for h in headers if h == name] or [h for h in headers if folded(h) == key]
+    headers = headers.tolist() if isinstance(headers, pd.Index) else list(headers)
+    return [name] * headers.count(name) or [h for h in headers if folded(h) == folded(name)]
 
 
 def with_headers(data: pd.DataFrame, names: Iterable[Hashable]) -> pd.DataFrame:
@@ -84,7 +84,7 @@ def refuse_misread_table(data: pd.DataFrame) -> None:
 def filled_rows(data: pd.DataFrame, suspect: Array | None = None) -> Array:
     """Which rows hold anything, as all but the `suspect` do. Spreadsheets leave empty ones."""
     empty = np.arange(len(data)) if suspect is None else np.flatnonzero(suspect)
-    for _, column in data.items():
+    for _, column in data.items() if len(empty) else ():
         cells = without_arrow(column).iloc[empty]
         blank = cells.isna().to_numpy()
         if cells.dtype.kind == "O":

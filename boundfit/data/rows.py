@@ -2,6 +2,8 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from boundfit.core.errors import InputError, NotEstimableError
 from boundfit.data.columns import (
     column_or_values,
     complete_rows,
+    distinct_in_first,
     is_labels,
     read_identifiers,
     read_numbers,
@@ -97,7 +100,7 @@ def read_rows(
     counted = np.ones(len(data), dtype=bool)
     # In a frame of one column, a blank is a missing value.
     if data.shape[1] > 1:
-        counted = filled_rows(data, np.any([column.isna() for column in needed.values()], axis=0))
+        counted = filled_rows(data, reduce(or_, (pd.isna(c.array) for c in needed.values())))
     n_given = int(counted.sum())
     if not n_given:
         raise InputError("Every row of the data is empty.")
@@ -168,7 +171,7 @@ def _distinct_rows(columns: list[pd.Series]) -> Array:
     rows = len(columns[0])
     key, span = np.zeros(rows, dtype=np.int64), 1
     # A measurement often tells all rows apart by itself, so the most varied column goes first.
-    for column in sorted(columns, key=lambda column: -column.iloc[:200].nunique()):
+    for column in sorted(columns, key=lambda column: -distinct_in_first(column, 200)):
         if is_labels(column):
             codes, count = column.cat.codes.to_numpy(), len(column.cat.categories)
         else:

@@ -6,10 +6,12 @@ people, or clusters if there are any; each gets a Gamma multiplier with mean 1.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from boundfit.core.arrays import Array, group_sums
+from boundfit.core.designs import Matrix, gram, summed
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,18 @@ class Sampling:
     def by_unit(self, values: Array) -> Array:
         """The rows' values, summed within any clusters."""
         return values if self.cluster is None else np.bincount(self.cluster, values)
+
+    def covariance(self, columns: Matrix, slopes: Any) -> Array:
+        """Of `slopes @ (weights @ columns)`, over the weights that `draw` gives."""
+        weights, counts, strata = self.row_weights, self.unit_counts, self.unit_strata
+        if self.cluster is not None:
+            columns, weights = summed(columns, self.cluster, weights), counts
+        if self.stratum is None:
+            return slopes @ (slopes @ gram(columns, weights**2 / counts)).T
+        sizes = self.stratum_sizes
+        half = sizes / (sizes - 1) / 2
+        inner = gram(columns, weights**2 / counts * half[strata])
+        return slopes @ (slopes @ (inner - gram(summed(columns, strata, weights), half / sizes))).T
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
         """Single-precision row weights, (rows, count)."""

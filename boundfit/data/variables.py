@@ -13,7 +13,7 @@ from boundfit.core.arguments import as_list, is_number, real_number, refuse_toge
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError, NotEstimableError, did_you_mean, listed
 from boundfit.data.codes import missing_codes, refuse_coded_answers
-from boundfit.data.columns import is_labels, levels_of, plain
+from boundfit.data.columns import distinct_in_first, is_labels, levels_of, plain
 from boundfit.data.labels import absent_label, folded, yes_label
 
 MAX_LEVELS = 200
@@ -117,7 +117,7 @@ def _reads_as_number(label: Any) -> bool:
 
 
 def _two_values_at_most(column: pd.Series) -> bool:
-    return column.iloc[:1000].nunique() <= 2 and column.nunique() <= 2
+    return distinct_in_first(column, 1000) <= 2 and column.nunique() <= 2
 
 
 def _events(column: pd.Series, labels: list[Any], event: Any, measured: bool) -> list[Any]:
@@ -246,7 +246,7 @@ class Treatment:
         arms = np.full(len(frame), -1)
         if not any(self.continuous):
             for position, setting in enumerate(self.settings):
-                matches = [(frame[name] == value).to_numpy() for name, value in setting.items()]
+                matches = [frame[name].array == value for name, value in setting.items()]
                 arms[np.all(matches, axis=0)] = position
         return arms
 
@@ -317,7 +317,7 @@ class _Scale:
     @classmethod
     def of(cls, column: pd.Series, wanted: list[Any], levels_given: bool) -> "_Scale":
         name = column.name
-        if column.dtype.kind == "f" and column.iloc[:1000].nunique() > _FEW_VALUES:
+        if column.dtype.kind == "f" and distinct_in_first(column, 1000) > _FEW_VALUES:
             values, many = [column.min(), column.max()], True
         else:
             values = natural_order(column) or levels_of(column)

@@ -5,22 +5,25 @@ lacks moves a mean or a difference by more than half a standard error.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from boundfit.core.arrays import Array
+from boundfit.core.designs import dense_part
 from boundfit.core.errors import InputError, NotEstimableError, cut_short
 from boundfit.data.columns import is_labels, levels_of
 from boundfit.data.formula import ModelMatrices
 from boundfit.data.parsing import quoted
 from boundfit.data.study import Study
 from boundfit.inference.small_samples import GlmInfluence
-from boundfit.models.features.extended import extended
+from boundfit.models.features.extended import extended, kept_sparse
 from boundfit.models.features.search import STRICT, Residuals
 from boundfit.models.outcome.regression import OutcomeModel, regression_problem
 
+_WORD = re.compile(r"[\w.]+")
 _MATERIAL = 0.5
 _MOST_NAMED = 4
 _WAY_OUT = "or use covariates= without formula= and family=, which finds its own form."
@@ -31,10 +34,10 @@ def require_subgroup_effects(study: Study) -> None:
     if not study.population.by:
         return
     frame, treatment = study.rows.frame, study.treatment
-    treated = study.formula.matrices(study.rows, treatment.settings).changed
+    treated = kept_sparse(study.formula).matrices(study.rows, treatment.settings).changed
     for name in study.population.by:
         settings = [{name: value} for value in levels_of(frame[name])[:2]]
-        moved = study.formula.matrices(study.rows, settings).changed
+        moved = kept_sparse(study.formula).matrices(study.rows, settings).changed
         if len(settings) > 1 and not np.isin(moved, treated).any():
             term = f"{quoted(treatment.names[0])} * factor({quoted(name)})"
             raise InputError(
@@ -48,17 +51,28 @@ def lines_and_factors(study: Study, matrices: ModelMatrices) -> Iterator[str]:
     kinds: dict[str, list[str]] = {"straight lines": [], "factors": []}
     # Every other row, say, could miss the levels of a column that cycles.
     rows = np.random.default_rng(0).choice(len(study.y), min(len(study.y), 2000), replace=False)
+    (dense, first), holding = dense_part(matrices.observed), defaultdict(list)
+    for at, text in enumerate(matrices.names):
+        for word in set(_WORD.findall(text)) if ":" not in text else ():
+            holding[word].append(at)
     for name in study.covariates:
-        column = study.rows.frame[name].iloc[rows]
-        word = re.compile(rf"(?<![\w.]){re.escape(str(name))}(?![\w.])")
-        own = [
-            at for at, text in enumerate(matrices.names) if ":" not in text and word.search(text)
-        ]
-        count, entered = column.nunique(), matrices.observed[np.ix_(rows, np.array(own, dtype=int))]
-        if len(own) == 1 and len(np.unique(entered)) > 2:
-            if is_labels(column) or abs(np.corrcoef(column, entered[:, 0])[0, 1]) > 1 - 1e-9:
+        column, text = study.rows.frame[name], str(name)
+        values = (column.cat.codes if is_labels(column) else column).to_numpy()[rows]
+        own = holding[text]
+        if not _WORD.fullmatch(text):
+            word = re.compile(rf"(?<![\w.]){re.escape(text)}(?![\w.])")
+            own = [at for at, n in enumerate(matrices.names) if ":" not in n and word.search(n)]
+        entered = dense[rows, own[0] - first] if len(own) == 1 and own[0] >= first else values[:0]
+        if len(own) == 1 and matrices.names[own[0]] == text:
+            entered = values
+        if len(np.unique(entered)) > 2:
+            if (
+                entered is values
+                or is_labels(column)
+                or np.corrcoef(values, entered)[0, 1] ** 2 > 1 - 2e-9
+            ):
                 kinds["straight lines"].append(str(name))
-        elif is_labels(column) or len(own) >= count - 1 >= 2:
+        elif is_labels(column) or len(own) >= len(np.unique(values)) - 1 >= 2:
             kinds["factors"].append(str(name))
     if any(kinds.values()):
         yield " ".join(
@@ -117,12 +131,12 @@ def _shares(model: OutcomeModel) -> Array:
 
 def _standardised(model: OutcomeModel) -> tuple[Array, Array]:
     """The means, as (subgroup, level), and their slopes in the fit's coordinates."""
-    shares, scale, means, gradients = _shares(model), model.scale, [], []
+    shares, means, gradients = _shares(model), [], []
     for level in range(len(model.settings)):
         mean = model.mean(model.linear_predictor(level, model.study.population.member))
-        slope = scale.span * scale.family.slope((mean - scale.origin) / scale.span)
+        slope = model.scale.slope(mean)
         means.append(shares @ mean)
-        gradients.append((shares * slope) @ model.matrices.whole(level) @ model.fit.transform)
+        gradients.append(model.matrices.totals(level, shares * slope) @ model.fit.transform)
     return np.stack(means, axis=1), np.stack(gradients, axis=1)
 
 

@@ -25,14 +25,17 @@ def bin_count(outcome_range: tuple[float, float], cells: int) -> int:
 
 
 def assign_bins(fitted: Array, count: int) -> Array:
-    """Each prediction's bin. No bin is both heavy and wide, which keeps capping nearly exact."""
+    """Each prediction's bin."""
     if len(fitted) <= count or count == 1:
         return np.arange(len(fitted)) % count
+    return np.searchsorted(bin_edges(fitted, count), fitted)
+
+
+def bin_edges(fitted: Array, count: int) -> Array:
+    """No bin is both heavy and wide, which keeps capping nearly exact."""
     sample = np.sort(fitted[:: max(len(fitted) // 4096, 1)])
     distinct = np.unique(sample)
-    if len(distinct) < count:
-        edges = (distinct[1:] + distinct[:-1]) / 2
-    else:
-        position = np.linspace(0, 1, len(sample)) + (sample - sample[0]) / np.ptp(sample)
-        edges = np.interp(np.linspace(0, 2, count + 1)[1:-1], position, sample)
-    return np.searchsorted(edges, fitted)
+    if len(distinct) < max(count, 2):
+        return (distinct[1:] + distinct[:-1]) / 2
+    position = np.linspace(0, 1, len(sample)) + (sample - sample[0]) / np.ptp(sample)
+    return np.interp(np.linspace(0, 2, count + 1)[1:-1], position, sample)

@@ -26,6 +26,8 @@ from boundfit.limits.methods import Method
 from boundfit.limits.tipping import first_crossing
 
 _TINY = 1e-150
+# What exponential weights add to a 95% percentile, for each unit of skewness: 2 (z² − 1) / 6.
+_SKEWNESS_OF_WEIGHTS = 0.95
 _FAR_BELOW = np.log(1e-6)
 
 
@@ -41,13 +43,14 @@ class ArmEstimate:
         At the data's own weights, in the bins of `replicates`. Its gap from `exact` is the cost of
         binning, which is taken off every replicate.
     replicates
-        At the bootstrap's weights.
+        At the bootstrap's weights, or if `linear`, their first-order terms.
     """
 
     exact: Arm
     binned: Arm
     replicates: Arm
     correction: Correction = field(default_factory=Correction)
+    linear: bool = False
 
     @classmethod
     def point(cls, values: Array, correction: Correction) -> "ArmEstimate":
@@ -75,6 +78,8 @@ class _End(NamedTuple):
     inflation: float
     df: float
     skewness: float
+    linear: bool
+    matched: bool
 
 
 @dataclass(frozen=True)
@@ -134,6 +139,8 @@ class Comparison:
         }
         with np.errstate(over="ignore"):
             effects = [self._effect(term, level, ends, method) for term, level in terms]
+        if method.is_point and intervals:
+            self._known_limits.update({(e.term, e.level): e.limits for e in effects})
         if method.is_point or not intervals:
             return effects
         # Imbens and Manski's limits turn one-sided as the bounds part, and so can move inwards.
@@ -151,7 +158,7 @@ class Comparison:
     def _unconfounded_limits(self, effect: Effect) -> Bounds:
         row = effect.term, effect.level
         if row not in self._known_limits:
-            self._known_limits[row] = self.effects(Method.UNCONFOUNDED, only=row)[0].limits
+            self.effects(Method.UNCONFOUNDED, only=row)
         return self._known_limits[row]
 
     def _ends(
@@ -169,7 +176,9 @@ class Comparison:
             replicates.append(bounds(arm.replicates, own_gammas) - binning_cost)
         corrections = np.mean([arm.correction for arm in self.arms[level]], axis=0)
         lower, upper = zip(np.stack(estimates, -1), np.stack(replicates, -2), strict=True)
-        return _End(*lower, *corrections), _End(*upper, *corrections)
+        linear = self.arms[level][0].linear
+        kind = linear, linear and (drawn is None or drawn.shape[-1] == 1)
+        return _End._make([*lower, *corrections, *kind]), _End._make([*upper, *corrections, *kind])
 
     def tipping(
         self, method: Method, assumption: Assumption, row: tuple[str, int], null: float
@@ -202,15 +211,16 @@ class Comparison:
         least, most = self.outcome_range
         logged = term == "ratio" or (term == "mean" and least >= 0)
         if term == "mean":
-            lower, upper = (self._sampled([end], logged) for end in own)
+            sides = [own[0]], [own[1]]
         else:
             contrast = inequalities.ratio if logged else inequalities.difference
             baseline = self._standardised(self.reference)
             point = contrast(point, Bounds(baseline, baseline))
             bounds = contrast(bounds, Bounds(*(end.estimates.mean(axis=-1) for end in reference)))
-            lower = self._sampled([own[0], reference[1]], logged)
-            upper = self._sampled([own[1], reference[0]], logged)
+            sides = [own[0], reference[1]], [own[1], reference[0]]
             least, most = (0, np.inf) if logged else (least - most, most - least)
+        lower = self._sampled(sides[0], logged)
+        upper = lower if method.is_point else self._sampled(sides[1], logged)
         limits = interval(lower, upper, self.conf_level)
         if logged:
             limits = Bounds(np.exp(limits.lower), np.exp(limits.upper))
@@ -248,8 +258,10 @@ class Comparison:
         stretch = np.sqrt((sampling + between) / np.maximum(within, 1e-300))
         # Percentiles of random weights miss half the skewness, in standard errors: half an event.
         moments = [end.skewness * share**1.5 for share, end in zip(shares, ends, strict=True)]
-        shift = contrast(moments) / sum(shares) ** 1.5 * np.sqrt(within) / 2
-        return Sampled(estimate, deviations * stretch[..., None] + shift[..., None], df)
+        shift = contrast(moments) / sum(shares) ** 1.5 * np.sqrt(within)
+        shift *= 0.5 + _SKEWNESS_OF_WEIGHTS * ends[0].linear
+        deviations = deviations * stretch[..., None] + shift[..., None]
+        return Sampled(estimate, deviations, df, ends[0].matched)
 
 
 @dataclass(frozen=True)
@@ -275,6 +287,10 @@ class Standardised:
     reported: Callable[[], Any]
     notes: tuple[str, ...]
     diagnose: Callable[[], Any]
+
+    @property
+    def linear(self) -> bool:
+        return self.arms[0][0].linear
 
     @cached_property
     def diagnostics(self) -> Any:

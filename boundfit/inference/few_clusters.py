@@ -24,9 +24,7 @@ class _GroupScores:
         self.groups = groups
         self.design = np.zeros((len(groups), fit.design.shape[1]))
         scores = np.zeros_like(self.design)
-        with np.errstate(over="ignore"):
-            curvature = fit.weights * fit.family.curvature(fit.eta, fit.y)
-            residual = fit.weights * fit.family.residual(fit.eta.copy(), fit.y)
+        curvature, residual = fit.weights * fit.curvature, fit.weights * fit.residual
         self.design[fit.active] = fit.design * np.sqrt(curvature)[:, None]
         scores[fit.active] = fit.design * residual[:, None]
         self.scores = group_sums(groups, scores)

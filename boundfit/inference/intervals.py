@@ -6,7 +6,7 @@ one, because plain percentiles are too narrow in small samples.
 """
 
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtrit
@@ -27,13 +27,16 @@ class Sampled:
         Each replicate less the estimate, already widened by any variance correction.
     df
         The degrees of freedom of the variance.
+    matched
+        Whether the replicates have exactly the right moments, which then give their percentiles.
     """
 
     estimate: Array
     deviations: Array
     df: Array | float = np.inf
+    matched: bool = False
 
-    @property
+    @cached_property
     def standard_error(self) -> Array:
         return self.deviations.std(axis=-1, ddof=1)
 
@@ -47,6 +50,8 @@ def critical_value(width_in_errors: Array, level: float) -> Array:
         slope = np.exp(-(critical**2) / 2) + np.exp(-((critical + far) ** 2) / 2)
         shortfall = level - ndtr(critical + far) + ndtr(-critical)
         critical = critical + shortfall * np.sqrt(2 * np.pi) / slope
+        if not (np.abs(shortfall) > 1e-10).any():
+            break
     return critical
 
 
@@ -59,8 +64,8 @@ def interval(lower: Sampled, upper: Sampled, level: float) -> Bounds:
     width = np.maximum(upper.estimate - lower.estimate, 0)
     critical = np.maximum(critical_value(width / np.maximum(error, 1e-150), level), 1e-6)
     return Bounds(
-        lower=lower.estimate - _reach(-lower.deviations, lower.df, critical),
-        upper=upper.estimate + _reach(upper.deviations, upper.df, critical),
+        lower=lower.estimate - _reach(-lower.deviations, lower, critical),
+        upper=upper.estimate + _reach(upper.deviations, upper, critical),
     )
 
 
@@ -70,10 +75,17 @@ def covering(*ranges: Bounds) -> Bounds:
     return Bounds(reduce(np.minimum, lowers), reduce(np.maximum, uppers))
 
 
-def _reach(outward: Array, df: Array | float, critical: Array) -> Array:
+def _reach(outward: Array, end: Sampled, critical: Array) -> Array:
     """How far a limit lies beyond its estimate."""
     count = outward.shape[-1]
     probability = ndtr(critical)
+    if end.matched:
+        # Cornish and Fisher's percentile.
+        centre, error = outward.mean(axis=-1), np.maximum(end.standard_error, 1e-300)
+        standard = (outward - centre[..., None]) / error[..., None]
+        skewness = (standard * standard * standard).mean(axis=-1)
+        reach = centre + error * (critical + skewness * (critical**2 - 1) / 6)
+        return np.maximum(reach, 0) * t_stretch(end.df, probability)
     rank = probability * (count + 1) - 1
     below = np.clip(np.floor(rank), 0, count - 2).astype(int)
     pair = np.take_along_axis(np.sort(outward), below[..., None] + np.arange(2), axis=-1)
@@ -81,7 +93,7 @@ def _reach(outward: Array, df: Array | float, critical: Array) -> Array:
     # Too few replicates do not reach this far into the tail.
     normal = critical * outward.std(axis=-1, ddof=1)
     reach = np.where(rank > count - 1, normal, np.maximum(percentile, 0))
-    return reach * t_stretch(df, probability)
+    return reach * t_stretch(end.df, probability)
 
 
 def satterthwaite(variances: list[Array], dfs: list[Array | float]) -> Array:
@@ -100,6 +112,8 @@ def pool_imputations(estimates: Array, replicates: Array) -> tuple[Array, Array,
     deviations = (replicates - estimates[..., None]).reshape(*estimates.shape[:-1], -1)
     zero = np.zeros(estimates.shape[:-1])
     within = deviations.var(axis=-1) if deviations.shape[-1] else zero
+    if estimates.shape[-1] == 1:
+        return deviations, within, zero
     return deviations, within, np.mean(between_imputations(estimates) ** 2, axis=-1)
 
 

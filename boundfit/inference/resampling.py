@@ -28,7 +28,19 @@ _LARGE_JOB = 2 * 10**7
 
 @dataclass(frozen=True)
 class Inference:
-    """The checked inference arguments. `stream` tells apart resamplings that share a seed."""
+    """The checked inference arguments.
+
+    Attributes
+    ----------
+    stream
+        Tells apart resamplings that share a seed.
+    refit
+        Whether every replicate must have real weights, because another estimate shares them.
+    tails
+        Whether the limits will be percentiles even of first-order replicates, as Γ has its own.
+    earlier
+        An estimated Γ's first-order terms and replicates, which any others must follow.
+    """
 
     n_boot: int
     conf_level: float
@@ -36,6 +48,13 @@ class Inference:
     n_jobs: int | None = None
     progress: bool | None = None
     stream: int = 0
+    refit: bool = False
+    tails: bool = False
+    earlier: tuple[Any, Array] | None = None
+
+    @property
+    def may_linearise(self) -> bool:
+        return self.n_boot > 0 and not self.refit
 
     @classmethod
     def checked(

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from boundfit.core.arrays import Array, group_sums
+from boundfit.core.designs import Matrix, dense_coordinates, squared_lengths
 from boundfit.data.sampling import Sampling
 from boundfit.models.glm import MOST_LEVERAGE, GlmFit
 
@@ -67,12 +68,13 @@ def effective_units(variances: Array, counts: Array | float = 1.0) -> float:
     return float(1 / max(shares @ (shares / counts), 1e-300))
 
 
-def leverages(design: Array, residual: Array, information: Array, sampling: Sampling) -> Array:
+def leverages(design: Matrix, residual: Array, information: Array, sampling: Sampling) -> Array:
     """Each unit's, from weighted residuals and curvatures, where the Hessian is the identity."""
     cluster = sampling.cluster
     if cluster is None:
-        return information * np.einsum("ij,ij->i", design, design) / sampling.frequency
+        return information * squared_lengths(design) / sampling.frequency
     # A cluster's leverage is its share of the information along its own score.
+    design = dense_coordinates(design)
     scores = group_sums(cluster, design, residual)
     along = np.einsum("ij,ij->i", design, scores[cluster])
     lengths = np.maximum(np.einsum("ij,ij->i", scores, scores), 1e-300)
@@ -87,20 +89,15 @@ class GlmInfluence:
         cluster = None if sampling.cluster is None else sampling.cluster[fit.active]
         self.active = Sampling(fit.weights, sampling.frequency[fit.active], cluster)
         self.counts = self.active.unit_counts
-        with np.errstate(over="ignore"):
-            residual = fit.weights * fit.family.residual(fit.eta.copy(), fit.y)
-            self.information = fit.weights * fit.family.curvature(fit.eta, fit.y)
-        self.leverage = leverages(fit.design, residual, self.information, self.active)
-        self.directions, self.sizes = fit.design, residual / self.active.frequency
-        if cluster is not None:
-            self.directions, self.sizes = group_sums(cluster, fit.design, residual), self.counts
+        self.residual, self.information = fit.weights * fit.residual, fit.weights * fit.curvature
+        self.leverage = leverages(fit.design, self.residual, self.information, self.active)
 
     def __call__(self, gradient: Array) -> Correction:
-        expected = self.active.by_unit(self.information * (self.design @ gradient) ** 2)
-        return correct(self._of(gradient), self.leverage, self.counts, self.sampling, expected)
+        along = self.design @ gradient
+        influence = self.active.by_unit(self.residual * along) / self.counts
+        expected = self.active.by_unit(self.information * along**2)
+        return correct(influence, self.leverage, self.counts, self.sampling, expected)
 
     def standard_error(self, gradient: Array) -> float:
-        return float(np.sqrt(self.counts @ self._of(gradient) ** 2))
-
-    def _of(self, gradient: Array) -> Array:
-        return self.sizes * (self.directions @ gradient)
+        parts = self.active.by_unit(self.residual * (self.design @ gradient))
+        return float(np.sqrt(parts @ (parts / self.counts)))

@@ -59,6 +59,13 @@ class CensoringWeights:
             inverse[arm.rows] = arm.inverse_probability(weights[arm.rows].astype(float))
         return inverse
 
+    def influence(self, terms: Array, weights: Array) -> Array:
+        """How Σ wᵢ termsᵢ / pr(followed) moves with each weight, as the model is refitted too."""
+        influence = terms * self.at_estimate[:, None]
+        for arm in self.arms:
+            influence[arm.rows] += arm.through_refit(influence[arm.rows], weights[arm.rows, None])
+        return influence
+
     def require_follow_up(self, weights: Array, where: str, covariates: pd.DataFrame) -> None:
         """Among people who cannot reach the horizon only events are seen; no weight mends that."""
         lost = self.to_horizon < _LEAST_PROBABILITY
@@ -114,6 +121,37 @@ class _Hazards:
         risk = np.exp(self.design @ self._coefficients(weights / self.unit, 2e-3))
         hazard = risk * self._accumulated(self._baseline(weights, risk))
         return np.exp(np.where(self.censored[:, None], -np.inf, hazard))
+
+    def through_refit(self, terms: Array, weights: Array) -> Array:
+        """What each weight adds to Σ wᵢ termsᵢ through the log λ's and the coefficients.
+
+        The information is diagonal in the former, so they are eliminated first.
+        """
+        design, censored = self.design, self.censored
+        risk = np.exp(design @ self.start)
+        baseline = self._baseline(weights, risk)
+        hazard, total = baseline[self.tie] * risk[censored], risk * self._accumulated(baseline)
+        pull = _pull(hazard)
+        bend = weights[censored] * pull * (pull + hazard - 1)
+
+        def at_risk(values: Array) -> Array:
+            sums = self.by_last_escape @ (weights * risk * values)
+            return baseline * np.cumsum(sums[::-1], axis=0)[::-1]
+
+        own = at_risk(np.ones(1)) + self.by_time @ bend
+        cross = at_risk(design) + self.by_time @ (bend * design[censored])
+        curvature, score = weights * total, -total
+        curvature[censored] += bend
+        score[censored] += pull
+        information = design.T @ (curvature * design) - cross.T @ (cross / own)
+        information += _PRIOR_PRECISION * self.unit * np.eye(len(information))
+        by_time = at_risk(terms) / own
+        slopes = (weights * total * design).T @ terms - cross.T @ by_time
+        by_covariate = np.linalg.solve(information, slopes)
+        by_time -= cross @ by_covariate / own
+        moves = (score * design) @ by_covariate - risk * self._accumulated(baseline * by_time)
+        moves[censored] += pull * by_time[self.tie]
+        return moves
 
     def _accumulated(self, baseline: Array) -> Array:
         return np.vstack([np.zeros(baseline.shape[1]), np.cumsum(baseline, axis=0)])[self.escaped]

@@ -6,18 +6,21 @@ found once and set aside, and the model is fitted to the rest.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from boundfit.core.arrays import Array
+from boundfit.core.designs import Matrix, SparseDesign, gram, transformed
 from boundfit.core.errors import ConvergenceError, NotEstimableError
 from boundfit.core.families import Family
-from boundfit.models.basis import Basis, orthonormal_basis
+from boundfit.models.basis import Basis, orthonormal_basis, solve, whitening
 
 _MAX_STEPS = 200
 # Newton's method stops when its step, squared, is this share of the outcome's own variation.
 _TOLERANCE = 1e-13
-_CHUNK_ROWS = 8192
 # A unit that a coefficient fits almost exactly has no residual left to rescale.
 MOST_LEVERAGE = 0.75
 
@@ -37,21 +40,31 @@ class GlmFit:
     basis
         Of the active rows.
     receding
-        The separated rows of the given design, signed so that each one's η tends to +∞.
+        The separated rows' parts outside that basis, signed so that each one's η tends to +∞.
     """
 
     family: Family
     active: Array
-    design: Array
+    design: Matrix
     y: Array
     eta: Array
     weights: Array
     coefficients: Array
-    transform: Array
+    transform: Any
     basis: Basis
-    receding: Array
+    receding: sparse.csr_array
 
-    def limits(self, rows: Array) -> Array:
+    @cached_property
+    def residual(self) -> Array:
+        with np.errstate(over="ignore"):
+            return self.family.residual(self.eta.copy(), self.y)
+
+    @cached_property
+    def curvature(self) -> Array:
+        with np.errstate(over="ignore"):
+            return self.family.curvature(self.eta, self.y)
+
+    def limits(self, rows: Matrix) -> Array:
         """For each row: 0 if its η is finite, ±1 if it tends to ±∞, NaN if the data do not say.
 
         η must tend to +∞ if the row is, beyond what the active rows determine, a nonnegative
@@ -59,17 +72,18 @@ class GlmFit:
         """
         limits = np.zeros(len(rows))
         parts = self.basis.outside(rows)
-        outside = parts.any(axis=1)
+        outside = np.flatnonzero(np.diff(parts.indptr))
         limits[outside] = np.nan
-        if not (outside.any() and len(self.receding)):
+        if not (len(outside) and self.receding.nnz):
             return limits
         from scipy.optimize import nnls
 
-        cone = _directions(self.basis.outside(self.receding))[0].T
-        directions, which = _directions(parts[outside])
-        signs = np.full(len(directions), np.nan)
-        for index, direction in enumerate(directions):
-            inside = [s for s in (1, -1) if nnls(cone, s * direction)[1] < 1e-6]
+        cone, known, _ = _directions(self.receding)
+        directions, keys, which = _directions(parts[outside])
+        signs = np.select([np.isin(keys, known), np.isin(-keys, known)], [1.0, -1.0], np.nan)
+        for index in np.flatnonzero(np.isnan(signs)):
+            edges, direction = cone.toarray().T, directions[[index]].toarray()[0]
+            inside = [s for s in (1, -1) if nnls(edges, s * direction)[1] < 1e-6]
             if not inside:
                 break
             signs[index] = inside[0]
@@ -77,63 +91,71 @@ class GlmFit:
         return limits
 
 
-def _directions(vectors: Array) -> tuple[Array, Array]:
-    """The distinct directions of some vectors, and which one each has."""
-    lengths = np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-300)
-    distinct, which = np.unique((vectors / lengths).round(9) + 0.0, axis=0, return_inverse=True)
-    return distinct, which.ravel()
+def _directions(vectors: sparse.csr_array) -> tuple[sparse.csr_array, Array, Array]:
+    """The distinct directions of some vectors; a number that tells each; and each vector's."""
+    lengths = np.maximum(np.sqrt(vectors.power(2).sum(axis=1)), 1e-300)
+    units = sparse.csr_array(vectors.multiply(1 / lengths[:, None]))
+    probe = np.random.default_rng(0).normal(size=(units.shape[1], 2))
+    keys, first, which = np.unique((units @ probe).round(8) @ [1, 1j], True, True)
+    return units[first], keys, which
 
 
 def fit_glm(
-    design: Array, y: Array, weights: Array, family: Family, offset: Array | None = None
+    design: Matrix, y: Array, weights: Array, family: Family, offset: Array | None = None
 ) -> GlmFit:
     """Maximise the weighted (quasi-)likelihood. The design need not have full rank."""
     offset = np.zeros(len(y)) if offset is None else offset
     active = weights > 0
-    receding = design[:0]
-    towards = np.select([y == family.limits[0], y == family.limits[1]], [-1.0, 1.0], 0.0)
+    towards = family.towards(y)
     while True:
         rows = slice(None) if active.all() else active
         basis = orthonormal_basis(design[rows])
-        orthonormal = design[rows] @ basis.transform
+        columns = basis.of(design[rows])
         known = y[rows], weights[rows], offset[rows]
-        start = _starting_point(orthonormal, *known, family)
-        position, last_step = newton(orthonormal, *known, family, start)
-        separated = np.flatnonzero(active)[_separated(orthonormal, last_step, towards[rows])]
-        if not len(separated):
+        position, last_step = newton(columns, *known, family, _start(columns, *known, family))
+        found = np.flatnonzero(active)[_separated(columns, last_step, towards[rows])]
+        if not len(found):
             break
-        receding = np.vstack([receding, towards[separated, None] * design[separated]])
-        active[separated] = False
-    eta = orthonormal @ position + offset[rows]
+        active[found] = False
+    eta = columns @ position + offset[rows]
     with np.errstate(over="ignore"):
-        hessian = _hessian(orthonormal, weights[rows] * family.curvature(eta, y[rows]))
-    whitening = np.linalg.inv(np.linalg.cholesky(hessian)).T
+        hessian = gram(columns, weights[rows] * family.curvature(eta, y[rows]))
+    whiten, separated = whitening(hessian, absorbed_in(columns)), (weights > 0) & ~active
+    receding = sparse.csr_array((0, basis.null.shape[1]))
+    if separated.any():
+        parts = basis.outside(design[separated])
+        receding = sparse.csr_array(parts.multiply(towards[separated, None]))
     return GlmFit(
         family=family,
         active=active,
-        design=orthonormal @ whitening,
+        design=transformed(columns, whiten),
         y=y[rows],
         eta=eta,
         weights=weights[rows],
         coefficients=basis.transform @ position,
-        transform=basis.transform @ whitening,
+        transform=basis.transform @ whiten,
         basis=basis,
         receding=receding,
     )
 
 
-def _starting_point(
-    orthonormal: Array, y: Array, weights: Array, offset: Array, family: Family
-) -> Array:
+def absorbed_in(design: Matrix) -> int:
+    return design.absorbed if isinstance(design, SparseDesign) else 0
+
+
+def _start(columns: Matrix, y: Array, weights: Array, offset: Array, family: Family) -> Array:
     """The nearest that the design comes to predicting the overall mean for everybody."""
     with np.errstate(all="ignore"):
         level = family.link(np.array([np.average(y, weights=weights)]))
-    return orthonormal.T @ (np.nan_to_num(level, posinf=5, neginf=-5) - offset) / len(y)
+    products = (np.nan_to_num(level, posinf=5, neginf=-5) - offset) @ columns
+    if isinstance(columns, SparseDesign):
+        return solve(gram(columns, np.ones(len(y))), products, columns.absorbed)
+    return products / len(y)
 
 
-def _separated(orthonormal: Array, last_step: Array, towards: Array) -> Array:
+def _separated(columns: Matrix, last_step: Array, towards: Array) -> Array:
     """The rows whose η was still running off, along a direction that no other row constrains."""
-    running = towards * (orthonormal @ last_step) > 0.01
+    running = towards * (columns @ last_step) > 0.01
     if running.all():
         raise NotEstimableError.because(
             "the model predicts the outcome perfectly, so the data do not say what would happen "
@@ -142,13 +164,21 @@ def _separated(orthonormal: Array, last_step: Array, towards: Array) -> Array:
         )
     if not running.any():
         return running
-    strengths, directions = np.linalg.eigh(_hessian(orthonormal, ~running))
-    free = directions[:, strengths < 1e-10 * len(running)]
-    return running & (towards * (orthonormal @ (free @ (free.T @ last_step))) > 0.005)
+    if isinstance(columns, SparseDesign):
+        basis = orthonormal_basis(columns[~running])
+        others = basis.of(columns[~running])
+        products = (columns @ last_step)[~running] @ others
+        seen = solve(gram(others, np.ones(len(others))), products, others.absorbed)
+        unseen = last_step - basis.transform @ seen
+    else:
+        strengths, directions = np.linalg.eigh(gram(columns, ~running))
+        free = directions[:, strengths < 1e-10 * len(running)]
+        unseen = free @ (free.T @ last_step)
+    return running & (towards * (columns @ unseen) > 0.005)
 
 
 def newton(
-    design: Array, y: Array, weights: Array, offset: Array, family: Family, start: Array
+    design: Matrix, y: Array, weights: Array, offset: Array, family: Family, start: Array
 ) -> tuple[Array, Array]:
     """Newton's method with step halving. Returns the optimum and the last step."""
 
@@ -164,12 +194,16 @@ def newton(
         spread = np.average((y - centre) ** 2, weights=weights) + 1e-10 * centre**2
         variation = np.nan_to_num(information * spread / family.slope(np.array([centre]))[0] ** 2)
         tolerance = _TOLERANCE * (variation or weights.sum())
+        before = np.full_like(y, np.nan)
         for _ in range(_MAX_STEPS):
-            score = design.T @ (weights * family.residual(eta.copy(), y))
-            hessian = _hessian(design, weights * family.curvature(eta, y))
-            if not (np.isfinite(current) and np.isfinite(hessian).all() and hessian.any()):
+            score = (weights * family.residual(eta.copy(), y)) @ design
+            curvature = weights * family.curvature(eta, y)
+            if not (np.isfinite(current) and np.isfinite(curvature).all() and curvature.any()):
                 break
-            step = np.linalg.solve(hessian, score)
+            # A linear model's Hessian never changes, nor does any other's near the optimum.
+            if not (np.abs(curvature - before) <= 1e-3 * curvature).all():
+                hessian, before = gram(design, curvature), curvature
+            step = solve(hessian, score, absorbed_in(design))
             if score @ step <= tolerance:
                 return position + step, step
             change = design @ step
@@ -185,14 +219,3 @@ def newton(
         "Use the default family, fewer terms, or check the covariates and the offset for extreme "
         "values.",
     )
-
-
-def _hessian(design: Array, weights: Array) -> Array:
-    """X'WX, with just enough added to its diagonal to outweigh rounding."""
-    hessian = np.zeros((design.shape[1],) * 2)
-    roots = np.sqrt(weights, dtype=float)
-    for start in range(0, len(design), _CHUNK_ROWS):
-        rows = slice(start, start + _CHUNK_ROWS)
-        weighted = design[rows] * roots[rows, None]
-        hessian += weighted.T @ weighted
-    return hessian + 1e-15 * np.trace(hessian) * np.eye(len(hessian))

@@ -41,9 +41,7 @@ class Refitter:
         self.family = fit.family
         self.active = None if fit.active.all() else np.flatnonzero(fit.active)
         self.exact = fit.design, fit.y, fit.eta
-        with np.errstate(over="ignore"):
-            residual = fit.family.residual(fit.eta.copy(), fit.y)
-            curvature = fit.family.curvature(fit.eta, fit.y)
+        residual, curvature = fit.residual, fit.curvature
         lengths = np.einsum("ij,ij->i", fit.design, fit.design)
         variance = lengths @ ((fit.weights * residual) ** 2 / frequency[fit.active])
         self.standard_error = float(np.sqrt(variance / max(fit.design.shape[1], 1)))

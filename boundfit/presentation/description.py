@@ -24,6 +24,8 @@ class Description:
         column lacked.
     design
         The column behind each of weights, frequency, cluster, strata, offset and time.
+    linearised
+        Whether the replicates are first-order terms, in place of `n_boot` refits.
     doubts
         How a stated model failed its check. With any, no confident conclusion is drawn.
     sizes
@@ -58,6 +60,7 @@ class Description:
     notes: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
     sizes: tuple[tuple[int, ...], ...] = ()
+    linearised: bool = False
 
 
 NO_EFFECT = {"difference": 0.0, "ratio": 1.0}

@@ -164,7 +164,8 @@ def _uncertainty(result: PoliciesView) -> str:
     if result.tidy()["conf_low"].isna().all():
         return ""
     if design.groups:
-        return f"Intervals are from {about.n_boot:,} resamplings of whole groups."
+        source = "a linearised bootstrap" if about.linearised else f"{about.n_boot:,} resamplings"
+        return f"Intervals are from {source} of whole groups."
     source = (
         f"{about.n_boot:,} simulations of the fitted network"
         if about.n_boot

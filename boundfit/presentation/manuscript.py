@@ -97,9 +97,10 @@ def _inference(result: BoundsView) -> Iterator[str]:
         design += f" of the {about.clusters:,} clusters of {about.design['cluster']}"
     if "strata" in about.design:
         design += f" within strata of {about.design['strata']}"
+    source = "the first-order terms" if about.linearised else f"{about.n_boot:,} replicates"
     yield (
         f"The {phrases.percent(about.conf_level)} confidence intervals (CI) cover the effect "
-        f"itself, by Imbens and Manski's method, and come from {about.n_boot:,} replicates of a "
+        f"itself, by Imbens and Manski's method, and come from {source} of a "
         f"weighted bootstrap{design}."
     )
     if result.assumption.origin == "estimated":

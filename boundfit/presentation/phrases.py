@@ -228,6 +228,12 @@ def uncapitalised(text: str) -> str:
     return text[:1].lower() + text[1:]
 
 
+def replicates(about: Description) -> str:
+    return (
+        "a linearised bootstrap" if about.linearised else f"{about.n_boot:,} bootstrap replicates"
+    )
+
+
 def percent(conf_level: float) -> str:
     return f"{100 * conf_level:g}%"
 

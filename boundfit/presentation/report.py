@@ -113,7 +113,7 @@ def _shared(
         "graph_picture": graph_picture(graph, image_format) if graph else None,
         "settings": [
             ("Seed", str(about.seed)),
-            ("Bootstrap replicates", f"{about.n_boot:,}"),
+            ("Bootstrap replicates", "linearised" if about.linearised else f"{about.n_boot:,}"),
             ("Confidence level", phrases.percent(about.conf_level)),
             ("Software", ", ".join(f"{name} {number}" for name, number in versions.items())),
         ],

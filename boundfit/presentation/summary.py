@@ -165,6 +165,6 @@ def legend(result: BoundsView, shown: set[str]) -> str:
     if about.n_boot:
         text += (
             f" The {phrases.percent(about.conf_level)} limits add sampling error "
-            f"({about.n_boot:,} bootstrap replicates, seed {about.seed})."
+            f"({phrases.replicates(about)}, seed {about.seed})."
         )
     return text

@@ -198,9 +198,10 @@ class EffectBounds(BoundsTable):
                 columns: list[Any] = [effect.estimate, *effect.bounds, *effect.limits]
                 numbers.append(np.broadcast_arrays(*columns, grid["gamma"] if grid else 1)[:-1])
         values = np.array(numbers).transpose(2, 0, 1)
-        table = pd.DataFrame(keys * len(values), columns=[*self.description.by, *KEYS])
-        table[NUMBERS] = values.reshape(-1, len(NUMBERS))
-        return table.assign(**{k: np.repeat(v, len(keys)) for k, v in (grid or {}).items()})
+        names = [*self.description.by, *KEYS]
+        table = dict(zip(names, map(list, zip(*keys * len(values), strict=True)), strict=True))
+        table |= zip(NUMBERS, values.reshape(-1, len(NUMBERS)).T, strict=True)
+        return pd.DataFrame(table | {k: np.repeat(v, len(keys)) for k, v in (grid or {}).items()})
 
     def _effects(self, group: int, grid: dict[str, Array] | None) -> Iterator[tuple[str, Effect]]:
         comparison, assumption = self.comparisons[group], self.assumption

@@ -67,13 +67,16 @@ DESCRIPTION_FIELDS = {
     "n_boot": COUNT,
     "conf_level": such_that(NUMBER, lambda level: 0 < level < 1, "a level between 0 and 1"),
     "seed": optional(WHOLE),
+    "linearised": FLAG,
     "notes": TEXTS,
     "doubts": TEXTS,
     "sizes": spelt.sequence(
         spelt.sequence(such_that(COUNT, lambda size: size >= FEWEST_PEOPLE, "no small cell"))
     ),
 }
-_DESCRIPTION = spelt.record(Description, DESCRIPTION_FIELDS, added=("doubts", "sizes"))
+_DESCRIPTION = spelt.record(
+    Description, DESCRIPTION_FIELDS, added=("doubts", "sizes", "linearised")
+)
 _METHOD = spelt.one_of(*(method.value for method in Method))
 _VERSIONS = spelt.mapping(TEXT)
 # The name of κ among the limits. Any other is that of a `Limit`.

@@ -156,7 +156,9 @@ class InterferenceEffects(EffectResult):
         policies = Policies.checked(share, reference)
         if self.gamma is not None:
             self._require_bounds(policies)
-        return replace(self, _policies=policies, _effects=self._estimator.effects(policies))
+        effects = self._estimator.effects(policies)
+        about = replace(self.description, linearised=effects.linear)
+        return replace(self, description=about, _policies=policies, _effects=effects)
 
     def sensitivity(self, gammas: Any) -> pd.DataFrame:
         """`tidy()` for each Γ, with a `gamma` column, without refitting. It needs groups.

@@ -25,6 +25,7 @@ from boundfit import InputError, confounding_bounds
 from boundfit.core import parallel
 from tests.estimators.doubly_robust.helpers import cohort, fit
 
+pytestmark = pytest.mark.usefixtures("_refitted")
 REGRESSION = {"learner": None, "propensity_learner": None, "repeats": None}
 ANALYSES = [REGRESSION, {"learner": "auto"}, {"learner": RandomForestClassifier(5, max_depth=3)}]
 

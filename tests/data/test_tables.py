@@ -206,10 +206,10 @@ def test_too_little_memory_is_our_own_error():
     script = """
 import resource, numpy as np, pandas as pd, patsy, boundfit as bf
 row = np.arange(200_000)
-data = pd.DataFrame({"a": row % 2, "y": row % 3 == 0, "x": row, "site": row % 1501})
+data = pd.DataFrame({"a": row % 2, "y": row % 3 == 0, "x": row, "site": row % 751})
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 2**30, used + 2**30))
-bf.confounding_bounds(data, treatment="a", formula="y ~ a + x + C(site)")
+bf.confounding_bounds(data, treatment="a", formula="y ~ a + x * C(site)")
 """
     error = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
     assert "InputError: There is too little memory for a model with 1,503 columns" in error

@@ -70,7 +70,9 @@ def test_bounds_follow_gamma_without_a_refit(kind, monkeypatch):
 def test_a_file_of_version_2_opens_whole(name):
     text = (STORED / f"{name}.json").read_text(encoding="utf-8")
     stored = bf.from_json(text)
-    assert json.loads(stored.to_json()) == json.loads(text)
+    again = json.loads(stored.to_json())
+    assert again["description"].pop("linearised") is False
+    assert again == json.loads(text)
     assert str(stored).startswith("Effect of a")
 
 

@@ -17,12 +17,14 @@ from scipy.sparse import csr_array, vstack
 
 from boundfit.core.arrays import Array
 from boundfit.core.errors import NotEstimableError
+from boundfit.data.sampling import Sampling
 from boundfit.data.study import Study
 from boundfit.estimators.doubly_robust.balancing import Balance
 from boundfit.estimators.doubly_robust.crossfit import Predictions
 from boundfit.estimators.doubly_robust.positivity import Weighting, study_groups, weigh
 from boundfit.inference.binning import assign_bins, bin_count
 from boundfit.inference.effects import ArmEstimate
+from boundfit.inference.linearised import MOST_SUMS, FirstOrder, deviations, near_linear
 from boundfit.inference.resampling import Inference, resample
 from boundfit.inference.small_samples import Correction, correct
 from boundfit.limits.inequalities import Arm
@@ -86,10 +88,15 @@ def estimate_arms(
         vstack([cell.residual for cell in cells], format="csr"),
         censoring,
     )
-    at_estimate = estimator(study.rows.sampling.row_weights[:, None])
-    replicates = resample(estimator.for_replicates(), study.rows.sampling, inference)
+    sampling = study.rows.sampling
+    at_estimate = estimator(sampling.row_weights[:, None])
+    linear = inference.may_linearise and at_estimate.size <= MOST_SUMS
+    if linear := linear and near_linear(sampling, (cell.correction for cell in cells)):
+        replicates = at_estimate + deviations(estimator.first_order(sampling), sampling, inference)
+    else:
+        replicates = resample(estimator.for_replicates(), sampling, inference)
     sums = np.vstack([at_estimate, replicates]).reshape(-1, len(cells), 2, bins + 1)
-    arms = [cell.estimate(sums[:, index]) for index, cell in enumerate(cells)]
+    arms = [cell.estimate(sums[:, index], linear) for index, cell in enumerate(cells)]
     return [arms[at : at + len(weightings)] for at in range(0, len(arms), len(weightings))]
 
 
@@ -105,6 +112,15 @@ class ScoreSums:
         if self.censoring:
             return self
         return ScoreSums((self.direct + self.residual).tocsc(), None, None)
+
+    def first_order(self, sampling: Sampling) -> FirstOrder:
+        sums, rows = self.direct.shape
+        if self.censoring is None:
+            direct = csr_array((self.direct + self.residual).T)
+            return FirstOrder.of(direct, np.empty((rows, 0)), np.empty((sums, 0)))
+        used = np.flatnonzero(np.diff(self.residual.indptr))
+        moves = self.censoring.influence(self.residual[used].T.toarray(), sampling.row_weights)
+        return FirstOrder.of(csr_array(self.direct.T), moves, np.eye(sums)[:, used])
 
     def __call__(self, weights: Array) -> Array:
         # Single precision would lose the digits of a long sum.
@@ -233,7 +249,7 @@ class _Cell:
         shortfall = np.sqrt(expected.sum() / max(counts @ influence**2, 1e-300))
         return found._replace(inflation=max(found.inflation, shortfall))
 
-    def estimate(self, sums: Array) -> ArmEstimate:
+    def estimate(self, sums: Array, linear: bool) -> ArmEstimate:
         """From (the estimate and then each replicate, mass then total, slots)."""
         shares = sums / sums[:, :1].sum(axis=-1, keepdims=True) + self.fixed
         means = shares[:, 1].sum(axis=-1)
@@ -245,7 +261,7 @@ class _Cell:
             for rows in (slice(1), slice(1, None))
         )
         exact = binned if self.exact is None else Arm(binned.own, *self.exact)
-        return ArmEstimate(exact, binned, replicates, self.correction)
+        return ArmEstimate(exact, binned, replicates, self.correction, linear)
 
     def _require_within_range(self, mean: float) -> None:
         study = self.study

@@ -43,8 +43,8 @@ _MOST_UNMATCHED = 0.2
 
 def standardise_learner(
     study: Study,
-    *,
     inference: Inference,
+    *,
     learner: Any,
     propensity_learner: Any = None,
     folds: Any = None,

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 
 from boundfit.core.arrays import Array, group_sums
 from boundfit.core.errors import NotEstimableError
@@ -21,10 +22,12 @@ from boundfit.estimators.interference.regression import Regression, mediated_lin
 from boundfit.inference.binning import assign_bins, bin_count
 from boundfit.inference.effects import ArmEstimate, Comparison
 from boundfit.inference.few_clusters import correct_for_few_clusters
+from boundfit.inference.linearised import MOST_SUMS, FirstOrder, deviations, near_linear
 from boundfit.inference.resampling import Inference, resample
-from boundfit.inference.small_samples import Correction
+from boundfit.inference.small_samples import Correction, GlmInfluence
 from boundfit.limits.assumption import NO_CONFOUNDING
 from boundfit.limits.methods import Method
+from boundfit.models.outcome.regression import weight_scores
 from boundfit.models.refit import Refitter, tiles
 
 # The estimate is exact in groups of up to this size. Replicates need only their gap from it.
@@ -66,7 +69,7 @@ class GroupEstimator:
         )
         centre = self._sums(rough, weights[:, None], fitted)
         binning = PieceBins.of(rough, centre, count, bin_count(self.outcome_range, 2 * count))
-        drawn, corrections = self._replicates(rough, binning, count)
+        drawn, corrections, linear = self._replicates(rough, binning, count)
         sources = (exact, at_estimate), (binning, binning(centre)), (binning, drawn)
         contrasts = []
         for index, correction in enumerate(corrections):
@@ -75,7 +78,9 @@ class GroupEstimator:
                 exact.weights[0, index, exact.column] @ (at_estimate[0, :, 0] * ~exact.known)
             )
             scaled = ([arm.over(total or 1) for arm in side] for side in sides)
-            arms = [[ArmEstimate(at, binned, again, correction)] for at, binned, again in scaled]
+            arms = [
+                [ArmEstimate(at, binned, again, correction, linear)] for at, binned, again in scaled
+            ]
             span, level = self.outcome_range, self.inference.conf_level
             contrasts.append(Contrast(total, Comparison(arms, 0, span, level, correction.df)))
         method = Method.UNCONFOUNDED if len(self.models) == 1 else Method.FRONT_DOOR
@@ -96,23 +101,75 @@ class GroupEstimator:
 
     def _replicates(
         self, pieces: GroupPieces, binning: PieceBins, count: int
-    ) -> tuple[Array, list[Correction]]:
-        """The binned sums; and each effect's correction for few groups."""
+    ) -> tuple[Array, list[Correction], bool]:
+        """The binned sums; each effect's correction for few groups; and whether it linearised."""
         if not self.inference.n_boot:
-            return np.empty((binning.size, 0)), [Correction()] * count
-        sampling = self.sampling
-        refitters = [Refitter(model.fit, sampling.frequency) for model in self.models]
-        estimator = partial(self._replicate, pieces, binning, refitters)
-        drawn, shifts = np.split(resample(estimator, sampling, self.inference).T, [binning.size])
-
-        sizes = [model.fit.design.shape[1] for model in self.models]
+            return np.empty((binning.size, 0)), [Correction()] * count, False
+        sampling, fits = self.sampling, [model.fit for model in self.models]
+        refitters = [Refitter(fit, sampling.frequency) for fit in fits]
+        sizes = [fit.design.shape[1] for fit in fits]
         steps = np.repeat([1e-3 * (refit.standard_error or 1) for refit in refitters], sizes)
-        moves = np.split(np.hstack([0 * steps[:, None], np.diag(steps)]), np.cumsum(sizes)[:-1])
+        ends = np.cumsum(sizes)[:-1]
+        moves = np.split(np.hstack([0 * steps[:, None], np.diag(steps)]), ends)
         weights = sampling.row_weights[:, None].repeat(len(steps) + 1, axis=1)
-        stepped = pieces.totals(self._sums(pieces, weights, self._moved(moves)))[:count]
-        gradients = (stepped[:, 1:] - stepped[:, :1]) / steps
-        fits = [model.fit for model in self.models]
-        return drawn, correct_for_few_clusters(fits, sampling, gradients, shifts)
+        stepped = self._sums(pieces, weights, self._moved(moves))
+        centre, slopes = stepped[..., :1], (stepped[..., 1:] - stepped[..., :1]) / steps
+        gradients = pieces.totals(slopes)[:count]
+        # The two arms of an effect in groups get no shift for skewness, so it must be smaller.
+        checks = (
+            found._replace(skewness=2 * found.skewness)
+            for fit, own in zip(fits, np.split(gradients, ends, axis=1), strict=True)
+            for found in map(GlmInfluence(fit, sampling), own[own.any(axis=1)])
+        )
+        linear = self.inference.may_linearise and min(centre.size, binning.size) <= MOST_SUMS
+        if linear := linear and near_linear(sampling, checks, fits):
+            drawn, shifts = self._linearised(pieces, binning, centre, slopes)
+        else:
+            estimator = partial(self._replicate, pieces, binning, refitters)
+            drawn, shifts = np.split(
+                resample(estimator, sampling, self.inference).T, [binning.size]
+            )
+        return drawn, correct_for_few_clusters(fits, sampling, gradients, shifts), linear
+
+    def _linearised(
+        self, pieces: GroupPieces, binning: PieceBins, centre: Array, slopes: Array
+    ) -> tuple[Array, Array]:
+        """The binned sums and the coefficients' shifts, from the pieces' sums and their slopes."""
+        sampling, count = self.sampling, slopes.shape[-1]
+        people = len(sampling.weight)
+        scores = [weight_scores(model.fit, None, sampling) for model in self.models]
+        # The sums are shares of the whole weight, which a last column follows.
+        terms = FirstOrder.of(
+            self._own_terms(pieces) / people,
+            np.column_stack([*scores, np.ones(people)]),
+            np.concatenate([slopes, -centre / people], axis=-1).reshape(centre.size, -1),
+        )
+
+        def binned(values: Array) -> Array:
+            return binning(values.reshape(2, centre.shape[1], -1))
+
+        fewer = binning.size < centre.size
+        rows = binned(terms.slopes) if fewer else terms.slopes
+        terms = replace(terms, slopes=np.vstack([rows, np.eye(count, rows.shape[1], centre.size)]))
+        moves, shifts = np.split(deviations(terms, sampling, self.inference).T, [len(rows)])
+        return binning(centre) + (moves if fewer else binned(moves)), shifts
+
+    def _own_terms(self, pieces: GroupPieces) -> sparse.csr_array:
+        """Each person's part in each piece's mass and then its total, at the fit."""
+        fitted, entries, first = [model.coefficients for model in self.models], [], 0
+        for size, run in pieces.classes:
+            means = self._predict(size, size.rows, fitted, np.dtype(float))[..., 0]
+            piece = first + np.arange(len(means))[:, None] * (run[-1] + 1) + run
+            entries.append((means.ravel(), np.tile(size.rows, len(means)), piece.ravel()))
+            first += len(means) * (run[-1] + 1)
+        if pieces.received is not None:
+            model = self.models[0]
+            known = model.predict(model.design @ model.fit.coefficients + model.offset)
+            entries.append((known, np.arange(len(known)), first + pieces.received))
+        means, *places = map(np.concatenate, zip(*entries, strict=True))
+        shape = len(self.sampling.weight), len(pieces.column)
+        parts = (sparse.csr_array((part, places), shape) for part in (np.ones_like(means), means))
+        return sparse.csr_array(sparse.hstack(list(parts)))
 
     def _replicate(
         self, pieces: GroupPieces, binning: PieceBins, refitters: list[Refitter], weights: Array

@@ -108,3 +108,7 @@ class Effects(NamedTuple):
     means: Array
     methods: dict[Method, dict[str, Array]]
     contrasts: Sequence[Contrast] = ()
+
+    @property
+    def linear(self) -> bool:
+        return any(contrast.comparison.arms[0][0].linear for contrast in self.contrasts)

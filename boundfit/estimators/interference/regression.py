@@ -121,7 +121,7 @@ def fit_regression(
     if names := [name for name, row in zip(terms, null, strict=True) if (abs(row) > 1e-6).any()]:
         cause = (
             f"{of!r} never varies in some combination of them, so their coefficients are infinite"
-            if len(fit.receding)
+            if fit.receding.shape[0]
             else "some combination of them never occurs, as when contacts always share a "
             "treatment, or a covariate determines them"
         )

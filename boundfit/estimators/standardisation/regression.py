@@ -1,17 +1,23 @@
 """Standardise a regression: average its predictions at each treatment level, under any weights."""
 
+import math
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from boundfit.core.arrays import Array, summing_matrix
-from boundfit.core.errors import ConvergenceError, NotEstimableError
+from boundfit.core.arrays import Array, sparse_rows, summing_matrix
+from boundfit.core.designs import SparseDesign
+from boundfit.core.errors import ConvergenceError, InputError, NotEstimableError
+from boundfit.data.formula import check_size
 from boundfit.data.study import Study
 from boundfit.estimators.doubly_robust.inspection import inspect_regression
 from boundfit.estimators.misfit import lines_and_factors, require_subgroup_effects
 from boundfit.inference.binning import assign_bins, bin_count
 from boundfit.inference.effects import ArmEstimate, Standardised
+from boundfit.inference.linearised import MOST_SUMS, FirstOrder, deviations, near_linear
 from boundfit.inference.resampling import Inference, resample
 from boundfit.inference.small_samples import Correction, GlmInfluence
 from boundfit.limits.inequalities import Arm
@@ -20,23 +26,33 @@ from boundfit.models.outcome.statsmodels_view import ReportedFit
 from boundfit.models.refit import Refitter, tiles
 
 
-def standardise_regression(study: Study, inference: Inference) -> Standardised:
+def standardise_regression(study: Study, inference: Inference, dense: bool = False) -> Standardised:
     """A stated model is the user's own, so it is described and checked."""
-    model = OutcomeModel.fitted(study)
+    model = OutcomeModel.fitted(study, dense)
     if study.stated:
         require_subgroup_effects(study)
-    population = study.population
+    population, sampling = study.population, study.rows.sampling
     bins = bin_count(study.outcome.range, len(population.groups) * len(model.settings))
-    influence = GlmInfluence(model.fit, study.rows.sampling)
+    influence = GlmInfluence(model.fit, sampling)
     levels = [_Level(model, level, bins, influence) for level in range(len(model.settings))]
-    estimator = Standardiser(model, levels, bins)
     description, reported, notes = model.scale.description, ReportedFit.of(model), model.notes()
     notes += tuple(lines_and_factors(study, model.matrices)) if study.stated else ()
-    # The replicates need only the estimator's single-precision copies.
-    del model, influence
-    sums = np.empty((0, *estimator.shape))
-    if inference.n_boot:
-        sums = resample(estimator, study.rows.sampling, inference)
+    shape = len(levels), 2, len(population.groups), bins + 1
+    corrections = (correction for level in levels for *_, correction in level.at_estimate)
+    linear = inference.may_linearise and math.prod(shape) <= MOST_SUMS
+    linear = linear and near_linear(sampling, corrections, [model.fit])
+    sums = np.empty((0, *shape))
+    if linear:
+        drawn = deviations(first_order(model, levels, bins), sampling, inference)
+        sums = np.array([level.sums for level in levels]) + drawn.reshape(-1, *shape)
+    elif inference.n_boot and isinstance(model.fit.design, SparseDesign):
+        _require_room_to_refit(model)
+        return standardise_regression(study, inference, dense=True)
+    elif inference.n_boot:
+        estimator = Standardiser(model, levels, bins)
+        # The replicates need only the estimator's single-precision copies.
+        del model, influence
+        sums = resample(estimator, sampling, inference)
     if not np.isfinite(sums).all():
         raise ConvergenceError(
             "A bootstrap replicate predicts an infinite mean, so some rows lie far outside the "
@@ -45,23 +61,63 @@ def standardise_regression(study: Study, inference: Inference) -> Standardised:
         )
     rng = np.random.default_rng([inference.seed, 1, inference.stream])
     arms = [
-        [level.estimate(group, sums[:, index, :, group], rng) for index, level in enumerate(levels)]
+        [
+            level.estimate(group, sums[:, at, :, group], rng, linear)
+            for at, level in enumerate(levels)
+        ]
         for group in range(len(population.groups))
     ]
     diagnose = partial(inspect_regression, study)
     return Standardised(arms, f"{description}, {study.formula.text}", reported, notes, diagnose)
 
 
+def _require_room_to_refit(model: OutcomeModel) -> None:
+    try:
+        check_size(*model.fit.design.shape)
+    except InputError as error:
+        raise InputError(
+            "Too few people, events or clusters carry the estimates for first-order intervals, and "
+            f"the bootstrap must refit a dense model. {error}",
+            "n_boot=0 gives the bounds without intervals.",
+        ) from None
+
+
+def first_order(model: OutcomeModel, levels: list["_Level"], bins: int) -> FirstOrder:
+    """Of the sums that a `Standardiser` gives."""
+    population, fit = model.study.population, model.fit
+    width, rows = len(population.groups) * (bins + 1), len(fit.active)
+    slopes = np.zeros((len(levels), 2, width, fit.design.shape[1]))
+    for at, level in enumerate(levels):
+        adder = summing_matrix(level.slots, width, population.weights * level.slope)
+        slopes[at, 1] = model.matrices.totals(at, adder) @ fit.transform
+    direct = sparse.csr_array((rows, 2 * width * len(levels)))
+    if population.outside is None:
+        mass = population.member * (1.0 if population.tilt is None else population.tilt)
+        entries = []
+        for at, level in enumerate(levels):
+            slots = 2 * at * width + np.maximum(level.slots, 0)
+            entries += [(slots, mass), (width + slots, mass * level.mean)]
+            if population.drift is not None:
+                entries.append(((2 * at + 1) * width + population.group * (bins + 1), level.drift))
+        direct = sparse_rows(entries, direct.shape[1])
+    scores = model.scores()
+    slopes = slopes.reshape(direct.shape[1], -1)
+    if isinstance(scores, SparseDesign):
+        slopes = slopes @ scores.transform.T
+    return FirstOrder.of(direct, scores, slopes)
+
+
 class _Level:
-    """One treatment level's predictions at the full fit, and how they move with the coefficients.
+    """One treatment level's predictions at the full fit.
 
     Attributes
     ----------
-    columns, mixing
-        A replicate's η is the unchanged design times its shift, plus `columns` times (`mixing`
-        times its shift, then 1). They are orthonormal, so that single precision is enough.
+    eta, mean, slope
+        For each row averaged over: η, μ and dμ/dη.
     slots
         Where each row is summed: for each subgroup, the people at this level, then the bins.
+    sums
+        As (weight then weighted mean, subgroup, slot).
     unseen
         For each subgroup, what an event among separated rows would add to each slot.
     drift
@@ -69,57 +125,57 @@ class _Level:
     """
 
     def __init__(self, model: OutcomeModel, level: int, bins: int, influence: GlmInfluence) -> None:
-        population, matrices, fit = model.study.population, model.matrices, model.fit
-        eta = model.linear_predictor(level, population.member)
-        mean = _within_range(model, model.mean(eta), level)
-        moved = matrices.counterfactual[level] - matrices.averaged[:, matrices.changed]
-        orthonormal, triangle = np.linalg.qr(moved)
-        self.columns = np.column_stack([orthonormal, eta])
-        self.mixing = triangle @ fit.transform[matrices.changed]
-        self.slots = np.full(len(eta), -1)
+        population, scale = model.study.population, model.scale
+        self.eta = model.linear_predictor(level, population.member)
+        self.mean = mean = _within_range(model, model.mean(self.eta), level)
+        self.slope = scale.slope(mean)
+        self.slots, self.drift = np.full(len(mean), -1), np.zeros(len(mean))
+        self.sums = np.zeros((2, len(population.groups), bins + 1))
         self.at_estimate: list[tuple[Arm, Arm, Correction]] = []
         self.unseen: list[list[Array]] = []
-        self.drift = np.zeros(len(eta))
-        scale, unseen_events = model.scale, model.unseen_events(level)
-        slope = scale.family.slope((mean - scale.origin) / scale.span)
+        unseen_events = model.unseen_events(level)
         for group in range(len(population.groups)):
             inside = population.member & (population.group == group)
-            own = inside & (population.arm == level)
-            others = np.flatnonzero(inside & ~own)
-            share = population.weights * inside / (population.weights @ inside)
+            others = np.flatnonzero(inside & (population.arm != level))
+            weight = population.weights @ inside
+            share = population.weights * inside / weight
             _refuse_extreme_mean(model, share @ mean, level, group)
-            slots = np.zeros(len(eta), dtype=int)
+            slots = np.zeros(len(mean), dtype=int)
             slots[others] = 1 + assign_bins(mean[others], bins)
-            self.slots[inside] = group * (bins + 1) + slots[inside]
-            sums = [np.bincount(slots, values, bins + 1) for values in (share, share * mean)]
+            np.add(slots, group * (bins + 1), out=self.slots, where=inside)
+            sums = np.array([np.bincount(slots, each, bins + 1) for each in (share, share * mean)])
             if population.drift is not None:
                 self.drift[inside] = (population.drift * (mean - share @ mean))[inside]
-                weights = model.study.rows.sampling.row_weights * inside
-                sums[1][0] += weights @ self.drift / (population.weights @ inside)
+                sums[1, 0] += (model.study.rows.sampling.row_weights * inside) @ self.drift / weight
+            self.sums[:, group] = weight * sums
             moves = unseen_events(share)
             self.unseen.append([np.bincount(slots, share * move, bins + 1) for move in moves])
             exact = binned = _arm(np.array([sums]))
             if bins > 1:
                 mass, fitted = share[None, others], mean[None, others]
                 exact = Arm(binned.own, mass, fitted, mass * fitted)
-            pull = share * slope
-            gradient = pull @ matrices.averaged @ fit.transform + pull @ orthonormal @ self.mixing
+            gradient = model.matrices.totals(level, share * self.slope) @ model.fit.transform
             self.at_estimate.append((exact, binned, influence(gradient)))
 
-    def estimate(self, group: int, sums: Array, rng: np.random.Generator) -> ArmEstimate:
+    def estimate(
+        self, group: int, sums: Array, rng: np.random.Generator, linear: bool
+    ) -> ArmEstimate:
         for move in self.unseen[group]:
             # Jeffreys' posterior for the number of events expected, when none was seen.
             events = rng.gamma(0.5, size=len(sums)) * sums[:, 0].sum(axis=-1)
             sums[:, 1] += events[:, None] * move
         exact, binned, correction = self.at_estimate[group]
-        return ArmEstimate(exact, binned, _arm(sums), correction)
+        # A first-order term leaves each bin on its own side of the cap.
+        replicates = replace(_arm(sums), fitted=binned.fitted) if linear else _arm(sums)
+        return ArmEstimate(exact, binned, replicates, correction, linear)
 
 
 def _arm(sums: Array) -> Arm:
     """From (replicates, weight then weighted mean, slots)."""
     shares = sums / sums[:, :1].sum(axis=-1, keepdims=True)
     mass, total = np.ascontiguousarray(shares[:, 0, 1:]), np.ascontiguousarray(shares[:, 1, 1:])
-    return Arm(shares[:, 1, 0], mass, total / np.maximum(mass, 1e-300), total)
+    fitted = np.divide(total, mass, out=np.zeros_like(mass), where=mass > 0)
+    return Arm(shares[:, 1, 0], mass, fitted, total)
 
 
 def _within_range(model: OutcomeModel, mean: Array, level: int) -> Array:
@@ -163,7 +219,15 @@ class Standardiser:
         self.design = None
         if population.outside or not fit.active.all():
             self.design = (model.matrices.averaged @ fit.transform).astype(dtype)
-        self.levels = [(level.columns.astype(dtype), level.mixing, level.slots) for level in levels]
+        # A replicate's η is the unchanged design times its shift, plus a level's own columns times
+        # (a mixing of its shift, then 1). They are orthonormal, so that single precision is enough.
+        self.levels = []
+        for at, level in enumerate(levels):
+            orthonormal, triangle = np.linalg.qr(model.matrices.moved(at))
+            columns = np.column_stack([orthonormal, level.eta]).astype(dtype)
+            self.levels.append(
+                (columns, triangle @ fit.transform[model.matrices.changed], level.slots)
+            )
         self.shape = (len(levels), 2, len(population.groups), bins + 1)
         self.entries = (
             np.ones(len(population.member)) if population.tilt is None else population.tilt

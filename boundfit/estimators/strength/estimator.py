@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from boundfit.core.arrays import Array
 from boundfit.core.errors import ConvergenceError, NotEstimableError, listed
 from boundfit.data.formula import ModelFormula
 from boundfit.data.study import Study, default_formula
@@ -15,7 +16,7 @@ from boundfit.estimators.strength.confounders import (
     HidingConfounders,
     WithConfounders,
 )
-from boundfit.estimators.strength.extremes import LOG_MAX, Ratios, spread
+from boundfit.estimators.strength.extremes import LOG_MAX, Ratios, corrections_of, spread
 from boundfit.estimators.strength.log_linear import RatioModel, log_problem
 from boundfit.estimators.strength.measurement import Measurement, read_measurement
 from boundfit.estimators.strength.profiles import (
@@ -26,11 +27,12 @@ from boundfit.estimators.strength.profiles import (
     formula_profiles,
 )
 from boundfit.estimators.strength.subsample import SecondPhase, second_phase
+from boundfit.inference.linearised import FirstOrder, deviations, near_linear
 from boundfit.inference.resampling import Inference, resample
 from boundfit.models.features.extended import choose_features, extended
 from boundfit.models.features.search import STRICT
 from boundfit.models.features.shapes import Feature
-from boundfit.models.outcome.regression import censoring_weights, feature_search
+from boundfit.models.outcome.regression import censoring_weights, feature_search, weight_scores
 
 # How far a confounder's range may reach beyond its values under a curve, as a part of their span.
 _MOST_BEYOND = 0.1
@@ -41,12 +43,14 @@ class Strength:
     """What one data set says of its confounders.
 
     `measured` is the study's second phase, and `features` are what its formula was found to lack.
+    `drawn` holds the first-order terms and their replicates, unless the model was refitted.
     """
 
     measured: Study
     features: Sequence[Feature]
     measurement: Measurement
     ratios: Ratios
+    drawn: tuple[FirstOrder, Array] | None
 
 
 def estimate_strength(
@@ -70,13 +74,18 @@ def estimate_strength(
     _refuse_extrapolated_curves(measured, confounders, features)
     if features:
         model = _determined_model(measured, confounders, features)
-    changes = np.empty((len(model.fit.coefficients), 0))
-    if inference.n_boot:
+    fit, corrections, drawn = model.fit, corrections_of(model), None
+    changes = np.empty((len(fit.coefficients), 0))
+    if inference.may_linearise and near_linear(sampling, corrections, [fit]):
+        scores = sampling.in_whole(weight_scores(fit, model.censoring, sampling))
+        terms = FirstOrder(scores, np.eye(scores.shape[1]))
+        drawn = terms, deviations(terms, sampling.whole, replace(inference, tails=True))
+        changes = fit.transform @ drawn[1].T
+    elif inference.n_boot:
         refit = model.refitter()
         changes = resample(lambda w: refit(sampling.thinned(w)), sampling.whole, inference).T
-    return Strength(
-        measured, features, measurement, Ratios.of(model, changes, inference.conf_level)
-    )
+    ratios = Ratios.of(model, changes, corrections, inference.conf_level)
+    return Strength(measured, features, measurement, ratios, drawn)
 
 
 def _features(model: RatioModel, confounders: Sequence[Confounder]) -> list[Feature]:

@@ -19,7 +19,7 @@ from scipy.special import ndtri
 from boundfit.core.arrays import Array
 from boundfit.estimators.strength.log_linear import RatioModel
 from boundfit.inference.intervals import between_imputations, t_stretch
-from boundfit.inference.small_samples import GlmInfluence
+from boundfit.inference.small_samples import Correction, GlmInfluence
 from boundfit.limits.assumption import MAX_GAMMA
 
 Shapes = Sequence[tuple[int, ...]]
@@ -58,6 +58,20 @@ def steepest(index: int, axis: int, signs: Sequence[int]) -> Measure:
     return measure
 
 
+def corrections_of(model: RatioModel) -> list[Correction]:
+    """For each arm, that of its largest ratio."""
+    estimates, fit = model.log_ratios(), model.fit
+    influence, corrections = GlmInfluence(fit, model.study.rows.sampling), []
+    for arm, context in enumerate(spread(estimates).argmax(axis=1)):
+        gradient = np.zeros(len(fit.coefficients))
+        for profiles, ratios in zip(model.profiles, estimates, strict=True):
+            order = np.argsort(ratios[arm, context])
+            design = profiles.design[arm, context]
+            gradient[profiles.columns] += design[order[-1]] - design[order[0]]
+        corrections.append(influence(gradient @ fit.transform))
+    return corrections
+
+
 class Interval(NamedTuple):
     estimate: float
     conf_low: float
@@ -82,24 +96,17 @@ class Ratios:
     widening: Array
 
     @classmethod
-    def of(cls, model: RatioModel, changes: Array, conf_level: float) -> "Ratios":
-        estimates, fit = model.log_ratios(), model.fit
+    def of(
+        cls, model: RatioModel, changes: Array, corrections: list[Correction], conf_level: float
+    ) -> "Ratios":
         sampling = model.study.rows.sampling
-        influence = GlmInfluence(fit, sampling)
         # Random weights already give a ratio of few events its long tail.
         counted = model.study.outcome.kind == "binary" and sampling.cluster is None
-        widening = []
-        for arm, context in enumerate(spread(estimates).argmax(axis=1)):
-            gradient = np.zeros(len(fit.coefficients))
-            for profiles, ratios in zip(model.profiles, estimates, strict=True):
-                order = np.argsort(ratios[arm, context])
-                design = profiles.design[arm, context]
-                gradient[profiles.columns] += design[order[-1]] - design[order[0]]
-            inflation, df, _ = influence(gradient @ fit.transform)
-            widening.append(
-                inflation * t_stretch(sampling.df if counted else df, (1 + conf_level) / 2)
-            )
-        return cls(model, estimates, changes, np.array(widening))
+        widening = [
+            inflation * t_stretch(sampling.df if counted else df, (1 + conf_level) / 2)
+            for inflation, df, _ in corrections
+        ]
+        return cls(model, model.log_ratios(), changes, np.array(widening))
 
     def at_estimate(self, measure: Measure) -> Array:
         """(arm, context)."""

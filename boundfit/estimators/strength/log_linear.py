@@ -55,7 +55,7 @@ class RatioModel:
             for level, design in enumerate(profiles.design):
                 rows = np.zeros((design[..., 0].size, len(self.fit.coefficients)))
                 rows[:, profiles.columns] = design.reshape(len(rows), -1)
-                if self.fit.basis.outside(rows).any():
+                if self.fit.basis.outside(rows).nnz:
                     return self._cause(profiles, level)
         return None
 

@@ -56,6 +56,14 @@ class Measurement:
     def __call__(self, weights: Array) -> Array:
         return self.inverse[:, None] if self.update is None else self.update(weights)
 
+    def influence(self, terms: Array, weights: Array) -> Array:
+        """How Σ wᵢ termsᵢ / pr(measured), over the measured rows, moves with each row's weight."""
+        terms, influence = terms * self.inverse[:, None], np.zeros((len(weights), terms.shape[1]))
+        if self.update is None:
+            influence[self.rows] = terms
+            return influence
+        return self.update.influence(terms, self.inverse, weights[self.rows])
+
 
 def read_measurement(study: Study, design: Array) -> Measurement:
     """`design` holds the treatment's and covariates' terms, for every row."""
@@ -212,6 +220,17 @@ class _Update:
         inverse = 1 + np.exp(np.minimum(-self.eta - self.directions @ step, 30))
         reached = self.members.T @ (weights[self.rows] * inverse)
         return inverse * (1 + self.members @ (self.calibration[:, None] * totals / reached - 1))
+
+    def influence(self, terms: Array, inverse: Array, weights: Array) -> Array:
+        """The slopes of the above. The arguments are for the measured rows."""
+        reached = (weights * inverse) @ self.members
+        means = (self.members.T * weights) @ terms / reached[:, None]
+        terms = terms - inverse[:, None] * (self.members @ means)
+        by_score = -(self.directions.T * (weights * (1 - 1 / inverse))) @ terms
+        slopes = np.vstack([by_score, self.calibration[:, None] * means])
+        influence = (self.summed.T @ slopes.astype(np.float32)).astype(float)
+        influence[self.rows] += terms
+        return influence
 
 
 def _crossed(*columns: Array) -> Array:

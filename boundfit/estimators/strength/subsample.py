@@ -1,11 +1,13 @@
 """The second phase of a study: its measured rows, as a study in their own right."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from boundfit.core.arrays import Array
+from boundfit.core.designs import Matrix
 from boundfit.data.columns import take_rows
 from boundfit.data.formula import ModelFormula
 from boundfit.data.rows import Rows
@@ -42,9 +44,21 @@ class SecondPhase(Sampling):
     def thinned(self, weights: Array) -> Array:
         """From the whole study's replicate weights to the measured rows'."""
         measurement = self.measurement
-        first = measurement.rows[0]
-        scale = self.row_weights[0] / (self.whole.row_weights[first] * measurement.inverse[0])
-        return (weights[measurement.rows] * (scale * measurement(weights))).astype(weights.dtype)
+        factors = self._scale * measurement(weights)
+        return (weights[measurement.rows] * factors).astype(weights.dtype)
+
+    def in_whole(self, terms: Array) -> Array:
+        """From how something moves with the measured rows' weights, to the whole study's."""
+        return self.measurement.influence(self._scale * terms, self.whole.row_weights)
+
+    def covariance(self, columns: Matrix, slopes: Any) -> Array:
+        terms = self.in_whole(columns @ slopes.T)
+        return self.whole.covariance(terms, np.eye(len(slopes)))
+
+    @property
+    def _scale(self) -> float:
+        first, inverse = self.measurement.rows[0], self.measurement.inverse[0]
+        return self.row_weights[0] / (self.whole.row_weights[first] * inverse)
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
         size = max(_BLOCK_VALUES // len(self.whole.weight), 8)

@@ -12,9 +12,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from boundfit.core.designs import with_columns
 from boundfit.core.errors import NotEstimableError
 from boundfit.core.families import FAMILIES
-from boundfit.data.formula import ModelFormula, ModelMatrices, Setting
+from boundfit.data.formula import ModelFormula, ModelMatrices, PatsyFormula, Setting
 from boundfit.data.rows import Rows
 from boundfit.models.features.search import LENIENT, Problem, Search
 from boundfit.models.features.shapes import Feature
@@ -53,9 +54,9 @@ class Extended:
         base = self.base.matrices(rows, settings, target)
         frame = rows.frame if target is None else target
         blocks = [feature(rows.frame) for feature in self.features]
-        averaged = observed = np.hstack([base.observed, *blocks])
+        averaged = observed = with_columns(base.observed, blocks)
         if target is not None:
-            averaged = np.hstack([base.averaged, *(f(frame, settings[0]) for f in self.features)])
+            averaged = with_columns(base.averaged, (f(frame, settings[0]) for f in self.features))
         owners = [f for f, b in zip(self.features, blocks, strict=True) for _ in range(b.shape[1])]
         moved = [f for f in self.features if any(name in settings[0] for name in f.variables)]
         changed = len(base.names) + np.flatnonzero([owner in moved for owner in owners])
@@ -125,3 +126,10 @@ def _of_treatment(search: Search, problem: Problem, names: Sequence[Hashable]) -
             # Covariates that determine the treatment are for the checks of overlap to report.
             with suppress(NotEstimableError):
                 yield from others.extend(model, _FOR_TREATMENT)
+
+
+def kept_sparse(formula: ModelFormula) -> ModelFormula:
+    """The same model, for a caller that can take a `SparseDesign`."""
+    if isinstance(formula, Extended):
+        return replace(formula, base=kept_sparse(formula.base))
+    return replace(formula, sparse=True) if isinstance(formula, PatsyFormula) else formula

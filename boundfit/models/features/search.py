@@ -14,6 +14,7 @@ import pandas as pd
 from scipy.special import fdtrc
 
 from boundfit.core.arrays import Array, group_sums
+from boundfit.core.designs import Matrix, dense_coordinates, summed, with_columns
 from boundfit.core.errors import NotEstimableError
 from boundfit.core.families import Family
 from boundfit.data.sampling import Sampling
@@ -38,7 +39,7 @@ _ALL_BUT_SEPARATED = 8
 class Problem:
     """A regression, as arrays with one value for each row."""
 
-    design: Array
+    design: Matrix
     y: Array
     weights: Array
     family: Family
@@ -49,14 +50,13 @@ class Problem:
         return fit_glm(self.design, self.y, self.weights, self.family, self.offset)
 
     def with_columns(self, blocks: Iterable[Array]) -> "Problem":
-        return replace(self, design=np.hstack([self.design, *blocks]))
+        return replace(self, design=with_columns(self.design, blocks))
 
     @property
     def room(self) -> float:
         """How many more columns the data can carry."""
         people = self.sampling.frequency * (self.weights > 0)
-        informative = min(people @ (self.y != limit) for limit in self.family.limits)
-        return informative / _PER_COLUMN
+        return self.family.events(self.y, people) / _PER_COLUMN
 
 
 class Evidence(NamedTuple):
@@ -73,12 +73,12 @@ class Residuals:
     def __init__(self, fit: GlmFit, sampling: Sampling) -> None:
         self.sampling = sampling
         self.root, self.error = np.zeros((2, len(fit.active)))
-        with np.errstate(over="ignore"):
-            root = np.sqrt(fit.weights * fit.family.curvature(fit.eta, fit.y))
-            score = fit.weights * fit.family.residual(fit.eta.copy(), fit.y)
+        root, score = np.sqrt(fit.weights * fit.curvature), fit.weights * fit.residual
         self.root[fit.active], self.error[fit.active] = root, score / np.maximum(root, 1e-150)
-        self.basis: Array = np.zeros((len(self.root), fit.design.shape[1]))
-        self.basis[fit.active] = fit.design * root[:, None]
+        self.design, self.rows = fit.design, slice(None) if fit.active.all() else fit.active
+        # What has been absorbed since the fit, which is orthogonal to it.
+        self.added = np.empty((len(self.root), 0))
+        self.between: Array | None = None
         self.spare = max(sampling.frequency @ fit.active - fit.design.shape[1], 1)
         self.dispersion = self.error @ self.error / self.spare
         # Rounding is no evidence against a model that fits exactly.
@@ -88,7 +88,10 @@ class Residuals:
         """An F test, with the larger of the model's variance and the sandwich's."""
         scaled = columns * self.root[:, None]
         lengths = np.einsum("ij,ij->j", scaled, scaled)
-        scaled -= self.basis @ (self.basis.T @ scaled)
+        root = self.root[self.rows, None]
+        scaled[self.rows] -= root * (self.design @ ((root * scaled[self.rows]).T @ self.design).T)
+        if self.added.size:
+            scaled -= self.added @ (self.added.T @ scaled)
         kept, transform = _new_columns(scaled.T @ scaled, lengths)
         basis = scaled @ transform
         if not len(kept):
@@ -110,14 +113,18 @@ class Residuals:
     def _unshrunk(self, error: Array, added: Array, cluster: Array) -> Array:
         """Restore each cluster's mean residual, which columns that vary between clusters absorb."""
         size = np.maximum(np.bincount(cluster, self.root**2), 1e-300)
-        fitted = [group_sums(cluster, basis, self.root) for basis in (self.basis, added)]
-        leverage = np.minimum(np.sum(np.hstack(fitted) ** 2, axis=1) / size, MOST_LEVERAGE)
+        if self.between is None:
+            sums = summed(self.design, cluster[self.rows], self.root[self.rows] ** 2)
+            self.between = np.sum(dense_coordinates(sums) ** 2, axis=1)
+            self.between.resize(len(size), refcheck=False)
+        fitted = group_sums(cluster, np.hstack([self.added, added]), self.root)
+        leverage = np.minimum((self.between + np.sum(fitted**2, axis=1)) / size, MOST_LEVERAGE)
         mean = np.bincount(cluster, self.root * error) / size
         return error + self.root * (mean * leverage / (1 - leverage))[cluster]
 
     def absorb(self, evidence: Evidence) -> None:
         self.error = self.error - evidence.basis @ (self.error @ evidence.basis)
-        self.basis = np.hstack([self.basis, evidence.basis])
+        self.added = np.hstack([self.added, evidence.basis])
 
 
 def _new_columns(gram: Array, lengths: Array) -> tuple[Array, Array]:
@@ -191,7 +198,9 @@ class Search:
                 hurdle = min(level / tests, 0.05)
                 if (p := residuals.test(feature(self.frame)).p) < hurdle:
                     # A jump mimics any curve at less cost, so it waits until the curves are in.
-                    ranked.append(((feature.shapes[0].kind == "jump", p / hurdle), feature, hurdle))
+                    # One with as many degrees as there are codes ties with them, but for rounding.
+                    kind, strength = feature.shapes[0].kind, round(np.log(p / hurdle + 1e-300), 6)
+                    ranked.append(((kind == "jump", strength, kind != "codes"), feature, hurdle))
             if not growth.take([entry[1:] for entry in sorted(ranked, key=lambda e: e[0])]):
                 break
         return growth.taken
@@ -229,7 +238,9 @@ class Search:
         # A variable can bend differently in each arm, with no bend in the two together.
         stems += [Feature((next(variable.curves()),)) for variable in numeric[:_CURVES_A_ROUND]]
         if len(plains) > _MOST_SCREENED:
-            strength = [np.abs(residuals.basis.T @ p(self.frame)).sum() for p in plains]
+            rows, root = residuals.rows, residuals.root[:, None]
+            columns = ((root * plain(self.frame))[rows] for plain in plains)
+            strength = [np.abs(each.T @ residuals.design).sum() for each in columns]
             plains = [plains[at] for at in np.argsort(strength)[-_MOST_SCREENED:]]
         stems = plains + stems
         promise = self._screen(stems, plains, residual, variance) if plains else np.empty((0, 0))

@@ -4,19 +4,24 @@ import itertools
 import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from boundfit.core.arrays import Array
+from boundfit.core.designs import Matrix, scaled
 from boundfit.core.errors import InputError, NotEstimableError, listed
 from boundfit.core.families import Family, default_family
 from boundfit.data.columns import plain
 from boundfit.data.formula import ModelMatrices, Setting
 from boundfit.data.population import named_subgroups
+from boundfit.data.sampling import Sampling
 from boundfit.data.study import Study
 from boundfit.data.variables import Outcome
 from boundfit.models.censoring import CensoringWeights
+from boundfit.models.features.extended import kept_sparse
 from boundfit.models.features.search import Problem, Search
 from boundfit.models.glm import GlmFit
 from boundfit.models.outcome.stratified import Stratified, follow_up_strata
@@ -32,6 +37,10 @@ class Scale:
     family: Family
     origin: float = 0.0
     span: float = 1.0
+
+    def slope(self, mean: Array) -> Array:
+        """dμ/dη."""
+        return self.span * self.family.slope((mean - self.origin) / self.span)
 
     @property
     def description(self) -> str:
@@ -76,11 +85,12 @@ class OutcomeModel:
     censoring: CensoringWeights | None
 
     @classmethod
-    def fitted(cls, study: Study) -> "OutcomeModel":
+    def fitted(cls, study: Study, dense: bool = False) -> "OutcomeModel":
         scale = choose_scale(study.outcome, study.y, study.family)
         settings, outside = study.treatment.settings, study.population.outside
         censoring = censoring_weights(study)
-        matrices = study.formula.matrices(study.rows, settings, outside and outside.frame)
+        formula = study.formula if dense or censoring else kept_sparse(study.formula)
+        matrices = formula.matrices(study.rows, settings, outside and outside.frame)
         fit = _problem(study, scale, matrices, censoring).fit()
         return cls(study, scale, matrices, settings, fit, censoring)
 
@@ -105,6 +115,9 @@ class OutcomeModel:
         with np.errstate(all="ignore"):
             return self.scale.origin + self.scale.span * self.scale.family.mean(eta.copy())
 
+    def scores(self) -> Matrix:
+        return weight_scores(self.fit, self.censoring, self.study.rows.sampling)
+
     def unseen_events(self, setting: int) -> Callable[[Array], list[Array]]:
         """How predictions would move with one more event, or one fewer, among the separated rows.
 
@@ -121,17 +134,18 @@ class OutcomeModel:
         seen = fit.basis.outside(self.matrices.observed[separated])
         predicted = fit.basis.outside(self.matrices.whole(setting))
         # A linear regression among the separated rows spreads one person's outcome over the others.
-        spread = np.linalg.pinv(seen * np.sqrt(weights)[:, None], rcond=1e-8)
-        spread *= np.sqrt(weights) / sampling.frequency[separated]
+        rooted = sparse.csr_array(seen.multiply(np.sqrt(weights)[:, None]))
+        each = np.sqrt(weights) / sampling.frequency[separated]
         extremes = np.unique(y)
         events = [study.y[study.known & (study.y != end)].mean() - end for end in extremes]
 
         def moves(share: Array) -> list[Array]:
-            sway = share @ predicted @ spread
+            sway = _least_squares(rooted.T, share @ predicted) * each
             people = [np.argmax(np.where(y == end, sway, -np.inf)) for end in extremes]
+            alone = (each * (np.arange(len(y)) == person) for person in people)
             return [
-                event * np.maximum(predicted @ spread[:, person], 0)
-                for event, person in zip(events, people, strict=True)
+                event * np.maximum(predicted @ _least_squares(rooted, outcome), 0)
+                for event, outcome in zip(events, alone, strict=True)
             ]
 
         return moves
@@ -173,15 +187,28 @@ class OutcomeModel:
                         f"no row has {described} and {cell}, and the model needs that cell",
                         "Merge levels, drop the interaction or covariate, or leave out those rows.",
                     )
-        parts = self.fit.basis.outside(self.matrices.whole(setting, np.array([row])))[0]
+        parts = self.fit.basis.outside(self.matrices.whole(setting, np.array([row]))).toarray()[0]
         direction = np.abs(self.fit.basis.null @ parts) * self.fit.basis.scale
         terms = itertools.compress(self.matrices.names, direction > 1e-6 * direction.max())
-        cause = "separate the outcomes perfectly" if len(self.fit.receding) else "are collinear"
+        cause = "separate the outcomes perfectly" if self.fit.receding.shape[0] else "are collinear"
         return (
             f"the terms {listed(terms)} {cause}, so the data do not determine every prediction at "
             + described,
             "Leave one of them out.",
         )
+
+
+def weight_scores(fit: GlmFit, censoring: CensoringWeights | None, sampling: Sampling) -> Matrix:
+    """How a fit's position moves with each row's weight."""
+    scores = scaled(fit.design, fit.active, fit.residual)
+    return scores if censoring is None else censoring.influence(scores, sampling.row_weights)
+
+
+def _least_squares(matrix: Any, right: Array) -> Array:
+    """The shortest solution."""
+    from scipy.sparse.linalg import lsqr
+
+    return lsqr(matrix, right, atol=1e-12, btol=1e-12, iter_lim=20 * min(matrix.shape) + 100)[0]
 
 
 def _problem(
@@ -204,7 +231,7 @@ def feature_search(study: Study, labelled: Sequence[Hashable] = ()) -> Search:
 
 def regression_problem(study: Study) -> tuple[Search, Problem]:
     """The study's own regression, and the features that it might lack."""
-    matrices = study.formula.matrices(study.rows, study.treatment.settings[:1])
+    matrices = kept_sparse(study.formula).matrices(study.rows, study.treatment.settings[:1])
     scale = choose_scale(study.outcome, study.y, study.family)
     problem = _problem(study, scale, matrices, censoring_weights(study))
     return feature_search(study, study.population.by), problem

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from boundfit.core.arrays import Array
+from boundfit.core.designs import Matrix, as_dense
 from boundfit.core.parallel import WARNING_FILTERS
+from boundfit.data.formula import check_size
 from boundfit.data.study import Study
 from boundfit.models.basis import orthonormal_basis
 from boundfit.models.outcome.regression import OutcomeModel, Scale
@@ -21,7 +23,7 @@ class ReportedFit:
     study: Study
     scale: Scale
     names: list[str]
-    design: Array
+    design: Matrix
     offset: Array
     censoring: Array | None
 
@@ -54,14 +56,16 @@ class ReportedFit:
                 }
         elif family.name in ("poisson", "binomial") and self.study.outcome.kind != "binary":
             options["scale"] = "X2"
-        kept = orthonormal_basis(self.design[self.study.known]).kept
+        check_size(*self.design.shape)
+        design = as_dense(self.design)
+        kept = orthonormal_basis(design[self.study.known]).kept
         y = (self.study.y[used] - self.scale.origin) / self.scale.span
         with WARNING_FILTERS.held(), np.errstate(all="ignore"):
             # Separation is in the summary already, and weights are meant to be used so.
             warnings.simplefilter("ignore", ModelWarning)
             return GLM(
                 pd.Series(y, name=str(self.study.outcome.name)),
-                pd.DataFrame(self.design[np.ix_(used, kept)], columns=np.array(self.names)[kept]),
+                pd.DataFrame(design[np.ix_(used, kept)], columns=np.array(self.names)[kept]),
                 family=family.for_statsmodels(),
                 offset=self.offset[used] if self.offset.any() else None,
                 freq_weights=frequency,

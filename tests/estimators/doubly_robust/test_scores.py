@@ -119,7 +119,7 @@ def test_an_outside_target_treats_nobody_as_having_taken_the_level():
 
 def test_the_study_as_its_own_outside_target_gives_nearly_its_own_effect():
     d = cohort(1500)
-    options = {"by": "z", "learner": "auto", "propensity_learner": "auto"}
+    options = {"by": "z", "learner": "auto", "propensity_learner": "auto", "n_boot": 5000}
     own, outside = (rows(fit(d, target=target, **options)) for target in ("all", d[COVARIATES]))
     assert list(outside.estimate) == pytest.approx(list(own.estimate), abs=1e-3)
     assert list(outside.conf_high) == pytest.approx(list(own.conf_high), abs=0.01)

@@ -1,0 +1,108 @@
+"""Replicates without refitting, where the data are so many that refitting changes nothing.
+
+A replicate is then its first-order term, Σ (w*ᵢ − wᵢ) uᵢ, which is close to normal. So replicates
+are drawn from the covariance of the u's, in one pass over the rows. They come in opposite pairs
+with exactly that covariance, so that a few hundred leave no Monte Carlo error to speak of.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import block_diag, lapack, solve_triangular
+
+from boundfit.core.arrays import Array
+from boundfit.core.designs import Matrix, SparseDesign, as_dense, dense_part
+from boundfit.data.sampling import Sampling
+from boundfit.inference.resampling import Inference
+from boundfit.inference.small_samples import Correction
+from boundfit.models.glm import GlmFit, absorbed_in
+
+# The criterion, which benchmarks/linearised.py tests from both sides.
+FEWEST_DF = 300
+MOST_SKEWNESS = 0.1
+MOST_INFLATION = 1.03
+EVENTS_PER_COLUMN = 20
+# A covariance of more sums than this costs more to factor than it saves.
+MOST_SUMS = 4000
+_FEWEST_PAIRS = 200
+
+
+def near_linear(
+    sampling: Sampling, corrections: Iterable[Correction], fits: Iterable[GlmFit] = ()
+) -> bool:
+    """Whether no few units carry any estimate, and each fit has events enough for its columns."""
+    return all(
+        df >= FEWEST_DF
+        and abs(skewness) <= MOST_SKEWNESS
+        and inflation <= MOST_INFLATION * sampling.inflation
+        for inflation, df, skewness in corrections
+    ) and all(_has_events_enough(fit, sampling) for fit in fits)
+
+
+def _has_events_enough(fit: GlmFit, sampling: Sampling) -> bool:
+    """A factor's levels bend a mean over them all very little, so only their leverage counts."""
+    columns = fit.design.shape[1] - absorbed_in(fit.design)
+    return fit.family.events(fit.y, sampling.frequency[fit.active]) >= EVENTS_PER_COLUMN * columns
+
+
+@dataclass(frozen=True)
+class FirstOrder:
+    """How some sums move with each row's weight: by `columns @ slopes.T`, as (rows, sums)."""
+
+    columns: Matrix
+    slopes: Any
+
+    @classmethod
+    def of(cls, direct: Any, scores: Matrix, slopes: Array) -> "FirstOrder":
+        """A row's own sparse terms in the sums; and its scores, in which the sums have `slopes`."""
+        dense, first = dense_part(scores)
+        blocks = sparse.hstack([direct, scores.sparse], format="csr") if first else direct
+        return cls(SparseDesign(blocks, dense), np.hstack([np.eye(direct.shape[1]), slopes]))
+
+    @property
+    def size(self) -> int:
+        return self.slopes.shape[0]
+
+    def covariance(self, sampling: Sampling) -> Array:
+        return sampling.covariance(self.columns, self.slopes)
+
+    def beside(self, other: "FirstOrder") -> "FirstOrder":
+        """These sums and then `other`'s, whose columns are dense."""
+        columns = np.hstack([self.columns.dense, other.columns])
+        slopes = block_diag(as_dense(self.slopes), other.slopes)
+        return FirstOrder(replace(self.columns, dense=columns), slopes)
+
+
+def deviations(terms: FirstOrder, sampling: Sampling, inference: Inference) -> Array:
+    """Each replicate less the estimate, as (replicates, sums).
+
+    They follow any that were drawn `earlier` from the same rows, as shared weights would.
+    """
+    if inference.earlier is None:
+        return normal_draws(terms.covariance(sampling), inference)
+    other, drawn = inference.earlier
+    joint, size = terms.beside(other).covariance(sampling), terms.size
+    along = joint[:size, size:] @ np.linalg.pinv(joint[size:, size:], 1e-10, hermitian=True)
+    rest = joint[:size, :size] - along @ joint[size:, :size]
+    return drawn @ along.T + normal_draws(rest, inference)
+
+
+def normal_draws(covariance: Array, inference: Inference) -> Array:
+    """As many as match the covariance, or `n_boot` where their percentiles will be used."""
+    scale = np.sqrt(np.maximum(np.diag(covariance), 0))
+    scale[scale == 0] = 1
+    factor, order, rank, _ = lapack.dpstrf(covariance / scale / scale[:, None], tol=1e-14)
+    root = np.triu(factor)[:rank, np.argsort(order)] * scale
+    pairs = max(_FEWEST_PAIRS, len(scale) + len(scale) // 8)
+    if inference.tails:
+        pairs = -(-inference.n_boot // 2)
+    key = inference.seed, 2, inference.stream, inference.earlier is None
+    normal = np.random.default_rng(key).standard_normal((pairs, rank))
+    if rank < pairs:
+        spread = np.linalg.cholesky(normal.T @ normal / (pairs - 0.5))
+        root = solve_triangular(spread, root, lower=True, trans="T")
+    drawn = normal @ root
+    return np.vstack([drawn, -drawn])[: inference.n_boot if inference.tails else None]
