@@ -118,17 +118,68 @@ def _run_parcel(parcel: _Parcel, here: _StaysHere | None, task: Any) -> Any:
 @contextmanager
 def _sent(job: _Job, client: Any) -> Iterator[Any]:
     """The job as a future. Unlike scattered data, it outlives the workers that hold it."""
-    import cloudpickle
     import dask
 
     quiet = {"distributed.admin.large-graph-warning-threshold": sys.maxsize}
     with _DASK_SETTINGS, dask.config.set(quiet):
-        future = client.submit(_Parcel, cloudpickle.dumps(job), pure=False)
+        future = client.submit(_Parcel, _packed(job), pure=False)
     try:
         yield future
     finally:
         # This frees the data, and withdraws any task that is still waiting for it.
         future.cancel()
+
+
+@contextmanager
+def parcel_for_dask(function: Callable[[Any, Any], Any], shared: Any) -> Iterator[Any]:
+    """Gives `run(*task)`, the delayed `function(shared, task)`. `shared` travels once."""
+    import dask
+
+    job = _Job(function, shared)
+    with ExitStack() as stack:
+        parcel: Any = None
+        if (client := _dask_client()) is not None:
+            parcel = stack.enter_context(_sent(job, client))
+        elif dask.config.get("scheduler", "threads") not in ("threads", "sync", "synchronous"):
+            parcel = _Parcel(_packed(job))
+        here = _StaysHere(job)
+        yield lambda *task: dask.delayed(_run_parcel, pure=False)(parcel, here, task)
+
+
+def compute_with_progress(tasks: list[Any], label: str, progress: bool | None) -> list[Any]:
+    """On the cluster if there is one, which repeats the work of a worker that dies."""
+    import dask
+    from dask.callbacks import Callback
+
+    wanted = {task.key for task in tasks}
+    with _progress_bar(len(tasks), label, progress) as bar:
+        if (client := _dask_client()) is None:
+            with Callback(posttask=lambda key, *_: bar.update(key in wanted)):
+                return list(dask.compute(*tasks))
+        from distributed import as_completed
+
+        futures = client.compute(tasks)
+        try:
+            found = {}
+            for future, result in as_completed(futures, with_results=True):
+                found[future.key] = result
+                bar.update(1)
+            return [found[future.key] for future in futures]
+        finally:
+            client.cancel(futures)
+
+
+def _dask_client() -> Any:
+    try:
+        return sys.modules["distributed"].get_client()
+    except (KeyError, ValueError):
+        return None
+
+
+def _packed(job: _Job) -> bytes:
+    import cloudpickle
+
+    return cloudpickle.dumps(job)
 
 
 @lru_cache(maxsize=2)

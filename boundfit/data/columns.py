@@ -19,6 +19,7 @@ from boundfit.core.arguments import one_of
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError, MissingValuesError, did_you_mean, listed
 from boundfit.data.dates import DAY, days_since_1970, read_text_dates
+from boundfit.data.frames import as_pandas, loaded
 from boundfit.data.labels import (
     MISSING_WORDS,
     NO_WORDS,
@@ -31,7 +32,6 @@ from boundfit.data.layout import (
     matching_headers,
     misreading,
     refuse_misread_table,
-    without_arrow,
 )
 
 GIVEN_VALUES = "(as given)"
@@ -45,11 +45,7 @@ _FEW_LABELS = 20
 
 
 def require_frame(data: Any, name: str = "data") -> pd.DataFrame:
-    if not isinstance(data, pd.DataFrame):
-        raise InputError(
-            f"{name} must be a pandas DataFrame, not {type(data).__name__}. "
-            "Convert it with pandas.DataFrame(...) or its own .to_pandas()."
-        )
+    data = as_pandas(data, name)
     if len(data) == 0:
         raise InputError(f"{name} has no rows.")
     if name == "data":
@@ -68,7 +64,7 @@ def find_column(data: pd.DataFrame, name: Any, role: str) -> pd.Series:
         raise InputError(f"{role} {name!r} is not a column of the data.{hint}")
     if len(matches) > 1:
         raise InputError(f"The data has {len(matches)} columns named {name!r}. Rename or drop one.")
-    column = data[matches[0]]
+    column = loaded(data[matches[0]])
     return column if column.name == name else column.rename(name)
 
 
@@ -89,7 +85,7 @@ def column_or_values(data: pd.DataFrame, given: Any, role: str) -> pd.Series:
 def read_column(column: pd.Series) -> pd.Series:
     """Numbers or labels, on a fresh index. Infinite and blank values become missing."""
     values: Any
-    column = without_arrow(column)
+    column = loaded(column)
     if types.is_bool_dtype(column.dtype) and not is_labels(column) and not column.hasnans:
         values = column.to_numpy(dtype=bool, copy=True)
     elif types.is_datetime64_any_dtype(column.dtype):
@@ -120,7 +116,7 @@ def read_numbers(column: pd.Series, role: str) -> pd.Series:
 
 def read_identifiers(column: pd.Series) -> pd.Series:
     """Labels that only tell groups apart, so that digits in them are not numbers."""
-    column = without_arrow(column)
+    column = loaded(column)
     codes, distinct = _factorise(column)
     return pd.Series(_as_labels(codes, distinct, column), name=column.name)
 
@@ -197,19 +193,26 @@ def complete_rows(columns: Mapping[Any, pd.Series], missing: Any) -> Completenes
         if absent.any():
             counts[str(column.name)] = int(absent.sum())
             complete &= ~absent
-    if counts and (missing == "raise" or not complete.any()):
+    lacking = (column for column in columns.values() if str(column.name) in counts)
+    labelled = [column.name for column in lacking if is_labels(column) or column.min() == 1]
+    refuse_missing(counts, complete.sum(), len(complete), missing, labelled)
+    return Completeness(complete, counts)
+
+
+def refuse_missing(
+    counts: dict[str, int], complete: int, rows: int, missing: str, labelled: Sequence[Any] = ()
+) -> None:
+    if counts and (one_of(missing, "missing", ("raise", "drop")) == "raise" or not complete):
         by_column = ", ".join(f"{name!r} has {count:,}" for name, count in counts.items())
         way_out = (
-            f'Impute them, or pass missing="drop" to use the {complete.sum():,} complete rows of '
-            f"{len(complete):,}."
-            if complete.any()
+            f'Impute them, or pass missing="drop" to use the {complete:,} complete rows of '
+            f"{rows:,}."
+            if complete
             else "No row is complete: impute them, or leave out the emptiest column."
         )
-        lacking = (column for column in columns.values() if str(column.name) in counts)
-        if labelled := [c.name for c in lacking if is_labels(c) or c.min() == 1]:
+        if labelled:
             way_out = f'If a blank in {listed(labelled)} means "none", write that in. ' + way_out
         raise MissingValuesError(f"Some values are missing or infinite: {by_column}.", way_out)
-    return Completeness(complete, counts)
 
 
 def take_rows(column: pd.Series, rows: Array) -> pd.Series:

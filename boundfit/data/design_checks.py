@@ -6,6 +6,7 @@ import pandas as pd
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError
 from boundfit.data.columns import is_labels
+from boundfit.data.frames import loaded
 from boundfit.data.rows import Rows
 
 # Minus the log of a chance too small to be believed.
@@ -76,8 +77,9 @@ def _pull_both_ways(data: pd.DataFrame, rows: Rows, arm: Array) -> bool:
 
 
 def _numbers(data: pd.DataFrame, positions: Array) -> Array:
-    numeric = [dtype.kind in "biuf" for dtype in data.dtypes]
-    return data.iloc[:, numeric].iloc[positions].astype(float).to_numpy()
+    columns = (loaded(column) for _, column in data.iloc[positions].items())
+    numbers = [column.astype(float) for column in columns if column.dtype.kind in "biuf"]
+    return np.column_stack([np.empty((len(positions), 0)), *numbers])
 
 
 def _has_start_column(data: pd.DataFrame, kept: Array, cluster: Array, time: Array) -> bool:

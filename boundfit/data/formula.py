@@ -164,7 +164,7 @@ class PatsyFormula(Terms):
     ) -> ModelMatrices:
         with self._own_errors():
             moved = {name for setting in settings for name in setting}
-            return _Encoder(self, rows, moved).matrices(settings, target)
+            return _Encoder(self, rows, moved).matrices(rows.frame, settings, target)
 
     @contextmanager
     def _own_errors(self) -> Iterator[None]:
@@ -188,6 +188,25 @@ class PatsyFormula(Terms):
                 "columns, I(), C(), log(), bs(), cr(), center(), offset() and np; compute anything "
                 "else as a column first."
             ) from None
+
+
+@dataclass(frozen=True)
+class FrozenFormula(PatsyFormula):
+    """Its levels, knots and sparse columns are those of `sample`, whatever rows it is given."""
+
+    sample: Any = None
+
+    def matrices(
+        self, rows: Rows, settings: Sequence[Setting], target: pd.DataFrame | None = None
+    ) -> ModelMatrices:
+        with self._own_errors():
+            if "_encoder" not in vars(self):
+                vars(self)["_encoder"] = _Encoder(self, self.sample, set(settings[0]))
+            return vars(self)["_encoder"].matrices(rows.frame, settings, target)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """patsy's own objects do not pickle, so each worker makes them again."""
+        return {name: value for name, value in vars(self).items() if name != "_encoder"}
 
 
 def _is_offset(term: tuple[str, ...]) -> bool:
@@ -249,10 +268,12 @@ class _Encoder:
         self._refuse_terms_that_look_across_rows()
         self._refuse_text_that_matches_nothing()
 
-    def matrices(self, settings: Sequence[Setting], target: pd.DataFrame | None) -> ModelMatrices:
-        frame = self.frame if target is None else target
+    def matrices(
+        self, fitted: pd.DataFrame, settings: Sequence[Setting], target: pd.DataFrame | None
+    ) -> ModelMatrices:
+        frame = fitted if target is None else target
         names, places, positions = self._layout()
-        observed = averaged = self._whole(self.frame, {}, places)
+        observed = averaged = self._whole(fitted, {}, places)
         if target is not None:
             averaged = self._whole(target, settings[0], places)
         terms = [
@@ -267,7 +288,7 @@ class _Encoder:
         return ModelMatrices(
             names=[self.formula.readable(name) for name in [*thin, *names]],
             observed=observed,
-            offset=self._build(self.offsets, self.frame, {}).sum(axis=1),
+            offset=self._build(self.offsets, fitted, {}).sum(axis=1),
             averaged=averaged,
             changed=len(thin) + changed,
             counterfactual=[self._build(part, frame, setting) for setting in settings],

@@ -9,6 +9,7 @@ import pandas as pd
 
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError
+from boundfit.data.frames import loaded
 from boundfit.data.labels import folded
 
 # The imputation's number, as mice, Stata, ice, SAS and SPSS name it.
@@ -54,7 +55,7 @@ def misreading(data: pd.DataFrame, name: Hashable) -> str:
     columns = [
         column for part in (data.head(10), data.index[:10].to_frame()) for _, column in part.items()
     ]
-    top = (cell for column in columns for cell in without_arrow(column))
+    top = (cell for column in columns for cell in loaded(column))
     return f" {_WRONG_HEADER}" if among(top) else ""
 
 
@@ -68,7 +69,7 @@ def refuse_misread_table(data: pd.DataFrame) -> None:
             f"The data has {f'only one named column, {named[0]!r}' if named else 'no named column'}"
             f". {_WRONG_SEPARATOR if split else _WRONG_HEADER}"
         )
-    for name, numbers in ((h, data[h]) for h in named if h in IMPUTATION_COLUMNS):
+    for name, numbers in ((h, loaded(data[h])) for h in named if h in IMPUTATION_COLUMNS):
         sizes = numbers.value_counts()
         if (sizes > 0).sum() > 1:
             # Stata's mlong style repeats only the incomplete rows.
@@ -85,7 +86,7 @@ def filled_rows(data: pd.DataFrame, suspect: Array | None = None) -> Array:
     """Which rows hold anything, as all but the `suspect` do. Spreadsheets leave empty ones."""
     empty = np.arange(len(data)) if suspect is None else np.flatnonzero(suspect)
     for _, column in data.items() if len(empty) else ():
-        cells = without_arrow(column).iloc[empty]
+        cells = loaded(column.iloc[empty])
         blank = cells.isna().to_numpy()
         if cells.dtype.kind == "O":
             blank = blank | np.array([isinstance(c, str) and not c.strip() for c in cells], bool)
@@ -94,10 +95,3 @@ def filled_rows(data: pd.DataFrame, suspect: Array | None = None) -> Array:
     filled = np.ones(len(data), dtype=bool)
     filled[empty] = False
     return filled
-
-
-def without_arrow(column: pd.Series) -> pd.Series:
-    """The column in pandas' own types, since many operations lack kernels for Arrow's."""
-    if not isinstance(column.dtype, pd.ArrowDtype):
-        return column
-    return column.array.__arrow_array__().to_pandas(integer_object_nulls=True).rename(column.name)

@@ -17,7 +17,6 @@ from boundfit.data.columns import (
     levels_of,
     read_column,
     read_numbers,
-    require_frame,
 )
 from boundfit.data.rows import Rows, read_rows
 from boundfit.data.variables import Treatment, match_level
@@ -64,6 +63,12 @@ class Population:
         """A phrase, with a leading space, for a subgroup; empty if there are none."""
         return _where(self.by, self.groups[group])
 
+    def group_of(self, frame: pd.DataFrame) -> Array:
+        """The subgroup of each of some other rows, or −1 if the target lacks it."""
+        groups, group = subgroups(frame, self.by)
+        position = {values: index for index, values in enumerate(self.groups)}
+        return np.array([position.get(values, -1) for values in groups])[group]
+
 
 def _where(by: Sequence[Hashable], values: Sequence[Any]) -> str:
     conditions = [f"{name} = {value}" for name, value in zip(by, values, strict=True)]
@@ -87,7 +92,7 @@ def read_population(
     outside = None
     if isinstance(target, str):
         averaged, arm = rows, treatment.arms(rows.frame)
-        member = _members(one_of(target, "target", TARGETS), arm, treatment)
+        member = members(one_of(target, "target", TARGETS), arm, treatment)
     else:
         averaged = outside = _read_outside(target, rows, covariates, missing)
         arm = np.full(len(averaged.frame), -1)
@@ -124,7 +129,7 @@ def subgroups(
     return tuple(groups), group
 
 
-def _members(target: str, arm: Array, treatment: Treatment) -> Array:
+def members(target: str, arm: Array, treatment: Treatment) -> Array:
     if target in ("all", "overlap"):
         return np.ones(len(arm), dtype=bool)
     if any(treatment.continuous):
@@ -136,9 +141,10 @@ def _members(target: str, arm: Array, treatment: Treatment) -> Array:
     return untreated if target == "untreated" else ~untreated & (arm >= 0)
 
 
-def _read_outside(target: Any, rows: Rows, covariates: Sequence[Hashable], missing: str) -> Rows:
+def _read_outside(
+    target: pd.DataFrame, rows: Rows, covariates: Sequence[Hashable], missing: str
+) -> Rows:
     """The target frame, coded like the study, with the study's weight columns if it has them."""
-    target = require_frame(target, f"target, unless it is one of {listed(TARGETS)},")
 
     def needed(name: Hashable) -> pd.Series:
         if name not in list(target.columns):

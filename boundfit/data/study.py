@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError, listed
@@ -30,7 +29,7 @@ from boundfit.data.follow_up import (
 from boundfit.data.formula import ModelFormula, PatsyFormula
 from boundfit.data.layout import with_headers
 from boundfit.data.parsing import terms_from_columns
-from boundfit.data.population import Population, read_population
+from boundfit.data.population import TARGETS, Population, read_population
 from boundfit.data.roles import Request, Roles
 from boundfit.data.rows import Rows
 from boundfit.data.variables import Outcome, Treatment, code_treatment
@@ -114,7 +113,8 @@ def read_study(data: Any, request: Request) -> Study:
     if outcome.kind == "binary" and (request.offset is not None or formula.has_offset):
         outcome = _outcome_with_offset(outcome, family)
     target = request.target
-    if isinstance(target, pd.DataFrame):
+    if not isinstance(target, str):
+        target = require_frame(target, f"target, unless it is one of {listed(TARGETS)},")
         target = with_headers(target, [*covariates, *rows.design_names.values()])
     population = read_population(rows, treatment, covariates, target, by, request.missing)
     if population.target in ("treated", "untreated"):

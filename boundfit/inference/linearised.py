@@ -21,10 +21,11 @@ from boundfit.inference.small_samples import Correction
 from boundfit.models.glm import GlmFit, absorbed_in
 
 # The criterion, which benchmarks/linearised.py tests from both sides.
-FEWEST_DF = 300
+FEWEST_PEOPLE = 2000
+FEWEST_DF = 100
 MOST_SKEWNESS = 0.1
 MOST_INFLATION = 1.03
-EVENTS_PER_COLUMN = 20
+FEWEST_EVENTS, EVENTS_PER_COLUMN = 1000, 20
 # A covariance of more sums than this costs more to factor than it saves.
 MOST_SUMS = 4000
 _FEWEST_PAIRS = 200
@@ -34,18 +35,29 @@ def near_linear(
     sampling: Sampling, corrections: Iterable[Correction], fits: Iterable[GlmFit] = ()
 ) -> bool:
     """Whether no few units carry any estimate, and each fit has events enough for its columns."""
-    return all(
-        df >= FEWEST_DF
-        and abs(skewness) <= MOST_SKEWNESS
-        and inflation <= MOST_INFLATION * sampling.inflation
-        for inflation, df, skewness in corrections
-    ) and all(_has_events_enough(fit, sampling) for fit in fits)
+    return (
+        sampling.frequency.sum() >= FEWEST_PEOPLE
+        and all(is_slight(correction, sampling.inflation) for correction in corrections)
+        and all(_has_events_enough(fit, sampling) for fit in fits)
+    )
+
+
+def is_slight(correction: Correction, inflation: float = 1.0) -> bool:
+    """`inflation` is the design's own."""
+    return (
+        correction.df >= FEWEST_DF
+        and abs(correction.skewness) <= MOST_SKEWNESS
+        and correction.inflation <= MOST_INFLATION * inflation
+    )
+
+
+def events_needed(design: Matrix) -> int:
+    """A factor's levels bend a mean over them all very little, so only their leverage counts."""
+    return FEWEST_EVENTS + EVENTS_PER_COLUMN * (design.shape[1] - absorbed_in(design))
 
 
 def _has_events_enough(fit: GlmFit, sampling: Sampling) -> bool:
-    """A factor's levels bend a mean over them all very little, so only their leverage counts."""
-    columns = fit.design.shape[1] - absorbed_in(fit.design)
-    return fit.family.events(fit.y, sampling.frequency[fit.active]) >= EVENTS_PER_COLUMN * columns
+    return fit.family.events(fit.y, sampling.frequency[fit.active]) >= events_needed(fit.design)
 
 
 @dataclass(frozen=True)

@@ -50,16 +50,25 @@ def correct(
     largest = np.abs(influence).max()
     if largest == 0:
         return Correction(sampling.inflation, most_df)
-    scaled = influence / largest
-    plain = counts * scaled**2
+    sums = power_sums(influence / largest, leverage, counts)
+    return from_power_sums(sums, sampling.unit_counts.sum(), sampling.inflation, most_df)
+
+
+def power_sums(influence: Array, leverage: Array | float, counts: Array) -> Array:
+    """All that a correction needs of some units, in a form that adds over partitions."""
+    plain = counts * influence**2
     adjusted = plain / (1 - np.minimum(leverage, MOST_LEVERAGE)) ** 2
-    # The design's own factor already covers the leverage of an overall mean.
-    beyond_mean = np.sqrt(adjusted.sum() / plain.sum()) * (1 - 1 / sampling.unit_counts.sum())
-    return Correction(
-        sampling.inflation * max(float(beyond_mean), 1.0),
-        min(2 * effective_units(adjusted, counts), most_df),
-        float(plain @ scaled / plain.sum() ** 1.5),
+    return np.array(
+        [plain.sum(), adjusted.sum(), adjusted @ (adjusted / counts), plain @ influence]
     )
+
+
+def from_power_sums(sums: Array, units: float, inflation: float, most_df: float) -> Correction:
+    """`inflation` is the design's own, which already covers the leverage of an overall mean."""
+    plain, adjusted, squares, cubes = sums.tolist()
+    beyond_mean = max((adjusted / plain) ** 0.5 * (1 - 1 / units), 1.0)
+    df = min(2 * adjusted**2 / squares, most_df)
+    return Correction(inflation * beyond_mean, df, cubes / plain**1.5)
 
 
 def effective_units(variances: Array, counts: Array | float = 1.0) -> float:

@@ -15,7 +15,7 @@ import pandas as pd
 from boundfit.core.designs import with_columns
 from boundfit.core.errors import NotEstimableError
 from boundfit.core.families import FAMILIES
-from boundfit.data.formula import ModelFormula, ModelMatrices, PatsyFormula, Setting
+from boundfit.data.formula import FrozenFormula, ModelFormula, ModelMatrices, PatsyFormula, Setting
 from boundfit.data.rows import Rows
 from boundfit.models.features.search import LENIENT, Problem, Search
 from boundfit.models.features.shapes import Feature
@@ -133,3 +133,10 @@ def kept_sparse(formula: ModelFormula) -> ModelFormula:
     if isinstance(formula, Extended):
         return replace(formula, base=kept_sparse(formula.base))
     return replace(formula, sparse=True) if isinstance(formula, PatsyFormula) else formula
+
+
+def frozen(formula: ModelFormula, sample: Rows) -> ModelFormula:
+    """The same model, coded for any rows as it is for the `sample`."""
+    if isinstance(formula, Extended):
+        return replace(formula, base=frozen(formula.base, sample))
+    return replace(FrozenFormula(**vars(formula)), sparse=True, sample=sample)

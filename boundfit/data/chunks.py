@@ -1,0 +1,152 @@
+"""Read each chunk of a partitioned frame as its sample was read, so that their sums add up."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from boundfit.core.arrays import Array
+from boundfit.core.errors import BoundfitError, InputError
+from boundfit.data.census import Census, hashed, is_numbers
+from boundfit.data.columns import is_labels, read_column, read_identifiers, read_numbers
+from boundfit.data.population import members
+from boundfit.data.rows import Rows, read_weights
+from boundfit.data.sampling import Sampling
+from boundfit.data.study import Study, read_study
+
+
+@dataclass(frozen=True)
+class PartSampling(Sampling):
+    """Weights on one scale in every chunk, and clusters that other chunks may share."""
+
+    keys: Array | None = None
+
+    @cached_property
+    def row_weights(self) -> Array:
+        return self.weight * self.frequency
+
+
+@dataclass(frozen=True)
+class ChunkReader:
+    """Called with a chunk, gives it as a study; or None if it has no usable row.
+
+    Attributes
+    ----------
+    sample
+        Weighted to stand for the whole frame.
+    spellings
+        For each column of labels, from its values as they are stored to them as they were read.
+    unit
+        What a sampling weight is divided by.
+    """
+
+    census: Census
+    sample: Study
+    spellings: dict[Hashable, pd.Series]
+    unit: float
+
+    @classmethod
+    def of(cls, census: Census, rows: pd.DataFrame) -> "ChunkReader":
+        request = census.sifting.roles.request
+        try:
+            study = read_study(rows, request)
+        except BoundfitError as error:
+            raise type(error)(f"In a sample of {len(rows):,} rows: {error}") from None
+        if study.rows.n_given != len(rows):
+            raise InputError(
+                f"{study.outcome.name!r} is a share of trials, which cannot be read by partition.",
+                "Give the events and the others a row each, with their frequency=.",
+            )
+        sampling, unit = study.rows.sampling, float(study.rows.sampling.weight.mean())
+        chance = np.empty(len(study.y))
+        chance[study.rows.merged_into] = census.chance(rows)[study.rows.kept]
+        sampling = replace(sampling, weight=sampling.weight / unit / chance)
+        population = study.population
+        if population.outside is None:
+            population = replace(population, weights=sampling.row_weights)
+        study = replace(study, rows=replace(study.rows, sampling=sampling), population=population)
+        spellings = {}
+        for name, read in study.rows.frame.items():
+            if not is_numbers(rows[name]):
+                stored = pd.Index(rows[name].astype(object).iloc[study.rows.kept])
+                spelling = read.iloc[study.rows.merged_into].set_axis(stored)
+                spellings[name] = spelling[~stored.duplicated()]
+        return cls(census, study, spellings, unit)
+
+    def __call__(self, chunk: pd.DataFrame) -> Study | None:
+        """Its `rows.kept` are the chunk's own index, and `rows.missing` counts unknown labels."""
+        sample, design = self.sample, self.census.sifting.design
+        usable, unknown = self.census.sifting.usable(chunk)[0], {}
+        places = {name: self._places(chunk[name]) for name in self.spellings}
+        for name, place in places.items():
+            if (lacking := usable & (place < 0)).any():
+                unknown[str(name)] = int(lacking.sum())
+        for place in places.values():
+            usable &= place >= 0
+        if not usable.any():
+            return None
+        chunk = chunk if usable.all() else chunk[usable]
+        columns = {
+            name: self.spellings[name].iloc[places[name][usable]].reset_index(drop=True)
+            if name in places
+            else read_column(chunk[name])
+            for name in sample.rows.frame
+        }
+        frame, extras = pd.DataFrame(columns, copy=False), {}
+        if "offset" in design:
+            extras["offset"] = read_numbers(chunk[design["offset"]], "offset").to_numpy()
+        kept = chunk.index.to_numpy()
+        rows = Rows(frame, extras, self._sampling(chunk), kept, kept, None, 0, unknown, {})
+        arm, population = sample.treatment.arms(frame), sample.population
+        if population.outside is None:
+            population = replace(
+                population,
+                member=members(population.target, arm, sample.treatment),
+                arm=arm,
+                group=population.group_of(frame),
+                weights=rows.sampling.row_weights,
+            )
+        return replace(sample, rows=rows, y=self._outcome(frame), arm=arm, population=population)
+
+    def _places(self, column: pd.Series) -> Array:
+        codes, values = pd.factorize(column)
+        return np.append(self.spellings[column.name].index.get_indexer(values.astype(object)), -1)[
+            codes
+        ]
+
+    def _outcome(self, frame: pd.DataFrame) -> Array:
+        outcome = self.sample.outcome
+        column = frame[outcome.name]
+        if outcome.kind == "binary" and outcome.threshold is None:
+            events = self.sample.rows.frame[outcome.name][self.sample.y == 1].unique()
+            return column.isin(events).to_numpy(dtype=float)
+        values = column.astype(float).to_numpy()
+        return values if outcome.threshold is None else 1.0 * (values > outcome.threshold)
+
+    def _sampling(self, chunk: pd.DataFrame) -> PartSampling:
+        design = self.census.sifting.design
+        weight, frequency = (
+            read_weights(chunk[design[role]], role).to_numpy()
+            if role in design
+            else np.ones(len(chunk))
+            for role in ("weights", "frequency")
+        )
+        if "cluster" not in design:
+            return PartSampling(weight / self.unit, frequency)
+        names = chunk[design["cluster"]]
+        plain = is_numbers(names) and not is_labels(names)
+        cluster, values = pd.factorize(names if plain else read_identifiers(names))
+        return PartSampling(
+            weight / self.unit, frequency, cluster, keys=hashed(pd.Index(values.to_numpy()))
+        )
+
+    @property
+    def sample_as_chunk(self) -> Study:
+        study, sampling = self.sample, self.sample.rows.sampling
+        part = PartSampling(sampling.weight, sampling.frequency)
+        population = study.population
+        if population.outside is None:
+            population = replace(population, weights=part.row_weights)
+        return replace(study, rows=replace(study.rows, sampling=part), population=population)
