@@ -35,7 +35,18 @@ def _tangled(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return z, np.vstack([boxes, ridge, np.maximum(z[15], z[16]), np.tanh(z[16:].prod(axis=0))])
 
 
-DESIGNS = {"linear": _linear, "curved": _curved, "claims": _claims, "tangled": _tangled}
+def _rippled(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Waves that cross two covariates, which only trees find."""
+    return z, np.vstack([np.sin(3 * (z[:2] + z[2:4])), np.sin(3 * z[4] * z[5]), z[6:8]])
+
+
+DESIGNS = {
+    "linear": _linear,
+    "curved": _curved,
+    "claims": _claims,
+    "tangled": _tangled,
+    "rippled": _rippled,
+}
 
 
 class WideStudy(NamedTuple):
