@@ -10,17 +10,16 @@ leverages are kept for the small-sample correction.
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
-from scipy.linalg import solve_triangular
+from scipy.linalg import blas, solve_triangular
 
 from boundfit.core.arrays import Array
 from boundfit.data.study import Study
 from boundfit.estimators.doubly_robust.crossfit import CrossFit
 from boundfit.estimators.doubly_robust.positivity import Weighting
 from boundfit.inference.small_samples import leverages
-from boundfit.models.learners.additive import Additive
+from boundfit.models.learners.additive import Additive, weighted_gram
 from boundfit.models.learners.builtin import Fitted
-from boundfit.models.learners.terms import as_numbers
+from boundfit.models.learners.terms import as_numbers, tiles
 
 # Nobody carries more than this share of an arm's weight, over the root of the number of people.
 _HEAVIEST = 0.4
@@ -65,36 +64,40 @@ def balance(study: Study, job: CrossFit, model: Fitted, weightings: list[Weighti
     assert isinstance(additive, Additive)
     shape = len(population.groups), len(weightings)
 
-    def predicted(frame: pd.DataFrame, arm: Array, group: Array) -> tuple[Array, Array, Array]:
+    def predicted(values: Array, arm: Array, group: Array) -> tuple[Array, Array, Array]:
         """The columns, with a free mean for each level in each subgroup; the mean; its slope."""
         cells = (group * shape[1] + arm)[:, None] == np.arange(shape[0] * shape[1])
-        columns = additive.design(as_numbers(job.with_arm(frame, arm))[0], cells)
+        columns = additive.design(np.vstack([arm, values.T]).T, cells)
         mean = model.mean(columns[:, : len(coefficients)] @ coefficients)
         return columns, mean, model.family.slope((mean - model.origin) / model.unit)
 
     coefficients = np.concatenate([additive.coefficients, *additive.intercepts.values()])
     group, compared = weightings[0].group, study.arm >= 0
-    design, mean, slope = predicted(job.covariates, np.maximum(study.arm, 0), group)
+    values = as_numbers(job.covariates)[0]
+    design, mean, slope = predicted(values, np.maximum(study.arm, 0), group)
     row_weights = study.rows.sampling.row_weights
     weights = row_weights * job.censoring * compared
     information = weights * slope
-    hessian = design.T @ (design * information[:, None])
+    hessian = weighted_gram(design, information)
     penalties = np.append(additive.penalties * weights.sum(), np.zeros(shape[0] * shape[1]))
     hessian += np.diag(penalties + 1e-10 * np.trace(hessian) / len(hessian))
     root = np.linalg.cholesky(hessian)
-    whitened = solve_triangular(root, design.T, lower=True).T
+    whitened = blas.dtrsm(1, root, design, side=1, lower=True, trans_a=True, overwrite_b=True)
 
-    wanted, frame = population.weights * population.member, job.covariates
+    wanted = population.weights * population.member
     if job.target is not None:
-        wanted, frame = wanted * row_weights.sum() / wanted.sum(), job.target.frame
+        wanted, values = wanted * row_weights.sum() / wanted.sum(), as_numbers(job.target.frame)[0]
     groups = np.arange(shape[0])[:, None]
     extra = np.empty((*shape, len(mean)))
     for level, weighting in enumerate(weightings):
-        columns, _, moves = predicted(frame, np.full(len(frame), level), population.group)
-        others = (population.group == groups) * (wanted * moves * (population.arm != level))
+        others, needed = np.flatnonzero(population.arm != level), np.zeros((shape[0], len(root)))
+        for rows in (others[tile] for tile in tiles(len(others))):
+            arm = np.full(len(rows), level)
+            columns, _, moves = predicted(values[rows], arm, population.group[rows])
+            needed += (population.group[rows] == groups) * (wanted[rows] * moves) @ columns
         standing_in = (group == groups) * (information * weighting.odds)
-        imbalance = others @ columns - standing_in @ design
-        extra[:, level] = (whitened @ solve_triangular(root, imbalance.T, lower=True)).T * compared
+        imbalance = solve_triangular(root, needed.T, lower=True) - (standing_in @ whitened).T
+        extra[:, level] = (whitened @ imbalance).T * compared
     residual = (study.y - mean) * compared
     leverage = leverages(whitened, weights * residual, information, study.rows.sampling)
     return Balance(residual, information, extra, leverage)

@@ -5,6 +5,7 @@ and drawn towards that of the other terms of its kind. Jumps and interactions ar
 tests. Nothing is tuned by refitting, so a fit costs about twenty Newton steps.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -12,14 +13,22 @@ from scipy.special import expit
 
 from boundfit.core.arrays import Array, group_sums
 from boundfit.core.families import Family
-from boundfit.models.learners.proposals import Proposals, scores, strongest
+from boundfit.models.learners.proposals import MOST_TAKEN, Proposals, scores, strongest
 from boundfit.models.learners.sample import Sample
-from boundfit.models.learners.terms import LINE, MOST_DUMMIES, AdditiveTerms, Codes, Lines, products
+from boundfit.models.learners.terms import (
+    LINE,
+    MOST_DUMMIES,
+    AdditiveTerms,
+    Codes,
+    Lines,
+    Product,
+    products,
+    tiles,
+)
 
 _MOST_LINES = 500
 _MOST_CURVES = 20
 _SEARCH_ROUNDS = 4
-_CHUNK_ROWS = 16_384
 _MANY_ROWS = 10_000
 _FAR = 30.0
 
@@ -48,14 +57,16 @@ class Additive:
     penalties: Array = field(default_factory=lambda: np.empty(0))
 
     def __call__(self, values: Array) -> Array:
-        chunks = (values[at : at + _CHUNK_ROWS] for at in range(0, len(values), _CHUNK_ROWS))
-        return np.concatenate([self._eta(self.codes(chunk)) for chunk in chunks])
+        return np.concatenate([self._eta(self.codes(values[rows])) for rows in tiles(len(values))])
 
     def design(self, values: Array, more: Array) -> Array:
         """A column for each of `penalties`, and then `more`."""
         values = self.codes(values)
         dummies = [values[:, [at]] == np.arange(len(each)) for at, each in self.intercepts.items()]
-        return np.vstack([block.T for block in (self.terms(values), *dummies, more)]).T
+        others = np.hstack([*dummies, more])
+        design = self.terms(values, spare=others.shape[1])
+        design[:, len(self.coefficients) :] = others
+        return design
 
     def _eta(self, values: Array) -> Array:
         design = self.terms(values)
@@ -72,6 +83,13 @@ class Additive:
 def mean_of(eta: Array, family: Family) -> Array:
     eta = np.clip(eta, -_FAR, _FAR)
     return expit(eta) if family.name == "binomial" else np.exp(eta)
+
+
+def weighted_gram(design: Array, weights: Array) -> Array:
+    """XᵀWX, summed over tiles in double precision."""
+    root = np.sqrt(weights).astype(design.dtype)[:, None]
+    rooted = (design[rows] * root[rows] for rows in tiles(len(design)))
+    return sum((tile.T @ tile for tile in rooted), np.zeros((design.shape[1],) * 2))
 
 
 def _screened(lines: Lines, values: Array, sample: Sample) -> Lines:
@@ -98,11 +116,11 @@ def fit_additive(values: Array, levels: Array, sample: Sample, family: Family) -
     codes = Codes.found(values, levels, fit.residual, fit.dispersion * fit.curvature)
     if codes.values:
         fit, curved, strength = _fit_curves(codes(values), codes.levels(levels), sample, family)
-    source = fit.terms.lines.source
-    lines = fit.design[:, 1 : 1 + len(source)]
-    search = Proposals(lines, source, strength, curved, -1 if sample.for_weights else 1)
+    search = Proposals(
+        fit.lines, fit.terms.lines.source, strength, curved, -1 if sample.for_weights else 1
+    )
     for _ in range(_SEARCH_ROUNDS):
-        found = search.propose(fit.terms.products, fit.residual, fit.contributions)
+        found = search.propose(fit.terms.products, fit.residual, fit.score_test)
         if not found:
             break
         fit.extend(replace(fit.terms, products=(*fit.terms.products, *found)))
@@ -122,12 +140,13 @@ def _fit_curves(
     """The fit without products, which lines have curves, and how promising each line is."""
     linear = AdditiveTerms(_screened(Lines.of(values, levels), values, sample))
     fit = _Fit(values, levels, sample, family, linear)
-    lines = fit.design[:, 1:]
-    strength = scores(lines, fit.residual)
+    strength = scores(fit.lines, fit.residual)
     curved = linear.lines.bendable(levels)
-    if len(curved) > _MOST_CURVES:
+    # Steps with the lines alone are cheap, and leave fewer to take with the curves.
+    if len(curved) > _MOST_CURVES or fit.many_rows:
         fit.iterate(3)
-        bends = np.minimum(np.abs(lines[:, curved]), 3)
+    if len(curved) > _MOST_CURVES:
+        bends = np.minimum(np.abs(fit.lines[:, curved]), 3)
         strength[curved] += scores(bends - bends.mean(axis=0), fit.residual)
         curved = np.sort(curved[strongest(strength[curved], _MOST_CURVES)])
     degree = int(np.clip(len(values) ** 0.25 + 1.5, 4, 14))
@@ -147,6 +166,10 @@ class _Fit:
         self, values: Array, levels: Array, sample: Sample, family: Family, terms: AdditiveTerms
     ) -> None:
         self.values, self.sample, self.family = values, sample, family
+        self.many_rows = len(values) > _MANY_ROWS
+        self.precision = np.float32 if self.many_rows else np.float64
+        # These stay in double precision, so that a step cuts tied values as it will in predicting.
+        self.lines = terms.lines(values)
         average = np.average(sample.y, weights=sample.weights, keepdims=True)
         self.coefficients = family.link(average)
         self._move_to(np.full(len(values), self.coefficients[0]))
@@ -154,7 +177,6 @@ class _Fit:
         # What one row tells about η, which sets the scale of the first penalties.
         self.unit = float(self.curvature.mean())
         self.penalties = np.empty(0)
-        self.kept: tuple[Array, Array] = np.empty((0, 0)), self.eta
         many = np.flatnonzero(levels > MOST_DUMMIES)
         self.codes = {int(index): values[:, index].astype(int) for index in many}
         self.intercepts = {index: np.zeros(levels[index]) for index in self.codes}
@@ -163,16 +185,15 @@ class _Fit:
 
     def extend(self, terms: AdditiveTerms) -> None:
         """Take terms whose columns begin with the present ones."""
-        if terms.products:
-            lines = self.design[:, 1 : 1 + len(terms.lines.source)]
-            new = products(terms.products[len(self.terms.products) :], lines)
-            self.design: Array = np.vstack([self.design.T, new.T]).T
-        else:
-            self.design = terms(self.values)
-        self.terms: AdditiveTerms = terms
         self.term, self.kind = terms.groups()
-        added = self.design.shape[1] - len(self.coefficients)
-        self.coefficients = np.append(self.coefficients, np.zeros(added))
+        present, wanted = len(self.coefficients), 1 + len(self.term)
+        if terms.products:
+            self.room[:, present:wanted] = products(terms.products[present - wanted :], self.lines)
+        else:
+            self.room: Array = terms(self.values, _SEARCH_ROUNDS * MOST_TAKEN, self.precision)
+            self.kept: tuple[Array, Array, Array] | None = None
+        self.terms, self.design = terms, self.room[:, :wanted]
+        self.coefficients = np.append(self.coefficients, np.zeros(wanted - present))
         self.design_effect = np.ones(len(self.kind))
         if self.sample.cluster is not None:
             columns = self.design[:, 1:]
@@ -188,7 +209,7 @@ class _Fit:
             hessian = self._information()
             hessian = hessian + np.diag(penalty + 1e-10 * np.trace(hessian) / len(hessian))
             self.inverse = np.linalg.inv(hessian)
-            score = self.residual @ self.design - penalty * self.coefficients
+            score = self.residual.astype(self.precision) @ self.design - penalty * self.coefficients
             step = self.inverse @ score
             self._step(step, penalty)
             gain = score @ step / self.dispersion + self._update_intercepts()
@@ -197,11 +218,18 @@ class _Fit:
             if gain < (0.1 if adapt else 1e-6):
                 return
 
-    def contributions(self, columns: Array) -> Array:
-        """Each independent unit's score for the columns, beyond what the present terms absorb."""
-        absorbed = self.inverse @ (self.design.T @ (columns * self.curvature[:, None]))
-        parts = (columns - (absorbed.T @ self.design.T).T) * self.residual[:, None]
-        return parts if self.sample.cluster is None else group_sums(self.sample.cluster, parts)
+    def score_test(self, chosen: Sequence[Product]) -> tuple[Array, Array]:
+        """The products' scores, beyond what the present terms absorb, and their covariance."""
+        parts = products(chosen, self.lines, self.precision)
+        absorbed = (self.inverse @ self._crossed(parts, self.curvature)).astype(self.precision)
+        for rows in tiles(len(parts)):
+            parts[rows] -= (absorbed.T @ self.design[rows].T).T
+        if self.sample.cluster is None:
+            return self.residual.astype(self.precision) @ parts, weighted_gram(
+                parts, self.residual**2
+            )
+        parts = group_sums(self.sample.cluster, parts, self.residual)
+        return parts.sum(axis=0), parts.T @ parts
 
     def model(self, calibrated: bool) -> Additive:
         root = None
@@ -213,12 +241,20 @@ class _Fit:
 
     def _information(self) -> Array:
         """XᵀWX. With many rows it is most of the cost, so it is kept while η hardly moves."""
-        information, eta = self.kept
-        stale = len(information) != self.design.shape[1] or np.std(self.eta - eta) > 0.15
-        if stale or len(self.eta) < _MANY_ROWS:
-            rooted = self.design * np.sqrt(self.curvature)[:, None]
-            self.kept = rooted.T @ rooted, self.eta
-        return self.kept[0]
+        if self.kept is None or not self.many_rows or np.std(self.eta - self.kept[1]) > 0.15:
+            self.kept = weighted_gram(self.design, self.curvature), self.eta, self.curvature
+        information, eta, curvature = self.kept
+        if (known := len(information)) < self.design.shape[1]:
+            border = self._crossed(self.design[:, known:], curvature)
+            information = np.block([[information, border[:known]], [border.T]])
+            self.kept = information, eta, curvature
+        # Rounding must not make collinear columns indefinite. This only damps the steps.
+        return information + np.diag(100 * np.finfo(self.precision).eps * np.diag(information))
+
+    def _crossed(self, columns: Array, weights: Array) -> Array:
+        weights = weights.astype(self.precision)[:, None]
+        parts = (self.design[at].T @ (columns[at] * weights[at]) for at in tiles(len(weights)))
+        return sum(parts, np.zeros((self.design.shape[1], columns.shape[1])))
 
     def _move_to(self, eta: Array) -> None:
         y, weights = self.sample.y, self.sample.weights
@@ -230,7 +266,7 @@ class _Fit:
             self.dispersion = weights @ self.curvature / information
 
     def _step(self, step: Array, penalty: Array) -> None:
-        change = self.design @ step
+        change = (self.design @ step.astype(self.precision)).astype(float)
 
         def objective(size: float) -> float:
             eta = np.minimum(self.eta + size * change, 100)

@@ -9,12 +9,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from boundfit.core.arrays import Array
-from boundfit.models.learners.terms import LineShape, Product, products
+from boundfit.models.learners.terms import LineShape, Product, products, tiles
+
+ScoreTest = Callable[[Sequence[Product]], tuple[Array, Array]]
 
 # Products are sought among this many of the strongest lines.
 _MOST_PARTNERS = 60
 _SHORTLIST = 30
-_MOST_TAKEN = 12
+MOST_TAKEN = 12
 
 
 def scores(columns: Array, residual: Array) -> Array:
@@ -37,6 +39,7 @@ class Proposals:
     ) -> None:
         self.lines, self.source, self.allowance = lines, source, allowance
         self.orders = {int(line): np.argsort(lines[:, line]) for line in curved}
+        self.rises = {line: np.diff(lines[at, line]) > 0 for line, at in self.orders.items()}
         self.shapes = [LineShape(int(line)) for line in strongest(strength, _MOST_PARTNERS)]
         self.plain = len(self.shapes)
         for line, order in self.orders.items():
@@ -44,10 +47,10 @@ class Proposals:
             quartiles = lines[order[len(order) * np.arange(1, 4) // 4], line]
             cuts = np.unique(quartiles[quartiles < lines[order[-1], line]])
             self.shapes += [self._standardised(LineShape(line, "step", cut)) for cut in cuts]
-        self.columns = products([(shape,) for shape in self.shapes], lines).astype(np.float32)
+        self.columns = products([(shape,) for shape in self.shapes], lines, np.float32)
 
     def propose(
-        self, taken: Sequence[Product], residual: Array, contributions: Callable[[Array], Array]
+        self, taken: Sequence[Product], residual: Array, score_test: ScoreTest
     ) -> list[Product]:
         if not self.shapes or not residual.any():
             return []
@@ -55,11 +58,10 @@ class Proposals:
         candidates = self._extensions(taken, residual) | self._jumps(taken, residual)
         if not (chosen := [product for product in candidates if product not in taken]):
             return []
-        parts = contributions(products(chosen, self.lines))
-        score, covariance = parts.sum(axis=0), parts.T @ parts
+        score, covariance = score_test(chosen)
         hurdles = np.array([candidates[product] for product in chosen])
         least, found = 1e-3 * np.diag(covariance) + 1e-18, []
-        for _ in range(min(_MOST_TAKEN, len(chosen))):
+        for _ in range(min(MOST_TAKEN, len(chosen))):
             excess = score**2 / np.maximum(np.diag(covariance), least) - hurdles
             best = int(excess.argmax())
             if excess[best] <= 0:
@@ -77,9 +79,15 @@ class Proposals:
     def _extensions(self, taken: Sequence[Product], residual: Array) -> dict[Product, float]:
         """The best products of a shape with another, or with a term taken, and their hurdles."""
         stems = [product for product in taken if len(product) < 3]
-        left = np.hstack([self.columns, products(stems, self.lines).astype(np.float32)])
-        left *= residual.astype(np.float32)[:, None]
-        statistics = (left.T @ self.columns) ** 2 / ((left**2).T @ self.columns**2 + 1e-20)
+        grown = products(stems, self.lines, np.float32)
+        score, variance = np.zeros((2, len(self.shapes) + len(stems), len(self.shapes)))
+        for rows in tiles(len(residual)):
+            right = self.columns[rows]
+            left = np.hstack([right, grown[rows]])
+            left *= residual[rows, None].astype(np.float32)
+            score += left.T @ right
+            variance += (left**2).T @ right**2
+        statistics = score**2 / (variance + 1e-20)
         stems = [*((shape,) for shape in self.shapes), *stems]
         source = self.source[[shape.line for shape in self.shapes]]
         allowed = np.array([source != self.source[stem[0].line] for stem in stems])
@@ -103,11 +111,11 @@ class Proposals:
             places += [(step.line, tuple(s for s in product if s != step)) for step in steps]
         for line, others in dict.fromkeys(places):
             order = self.orders[line]
-            values = self.lines[order, line]
             terms = (residual * products([others], self.lines)[:, 0])[order]
             # Smooth terms leave a running sum of residuals that peaks at a jump.
-            running = np.abs(np.cumsum(terms - terms.mean()))[:-1] * (np.diff(values) > 0)
-            step = self._standardised(LineShape(line, "step", values[running.argmax()]))
+            running = np.abs(np.cumsum(terms - terms.mean()))[:-1] * self.rises[line]
+            cut = self.lines[order[running.argmax()], line]
+            step = self._standardised(LineShape(line, "step", cut))
             found[tuple(sorted([*others, step]))] = self._hurdle(30 * len(places))
         return found
 

@@ -1,12 +1,13 @@
 """The columns of the built-in learners: lines, curves and products, fixed at the training data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.polynomial.legendre import legvander
+from numpy.polynomial.legendre import leg2poly
 
 from boundfit.core.arrays import Array
 from boundfit.data.columns import is_labels
@@ -16,7 +17,18 @@ from boundfit.models.features.shapes import QUANTILES, blend_with_ranks
 MOST_DUMMIES = 40
 _QUANTILE_ROWS = 20_000
 _MOST_CODES = 5_000
+_TILE_ROWS = 4_096
 LINE, CURVE, PRODUCT = range(3)
+
+
+def tiles(rows: int) -> Iterator[slice]:
+    """Runs of rows whose working copies stay in the cache."""
+    return (slice(at, at + _TILE_ROWS) for at in range(0, rows, _TILE_ROWS))
+
+
+def edges_below(edges: Array, values: Array) -> Array:
+    """With a few dozen edges, counting is several times quicker than a binary search."""
+    return np.add.reduce((edges[:, None] < values).view(np.uint8), dtype=np.uint8)
 
 
 def as_numbers(frame: pd.DataFrame) -> tuple[Array, Array]:
@@ -118,9 +130,6 @@ class Lines:
         lines /= self.scale
         return lines
 
-    def position(self, values: Array, covariate: int) -> Array:
-        return np.interp(values[:, covariate], *blend_with_ranks(self.knots[:, covariate]))
-
     def bendable(self, levels: Array) -> Array:
         """The lines of numbers that take more than two values."""
         inner = (self.knots > self.knots[0]) & (self.knots < self.knots[-1])
@@ -142,10 +151,9 @@ class LineShape(NamedTuple):
 
     def __call__(self, lines: Array) -> Array:
         # A product of outlying values would decide its coefficient alone.
-        values = np.clip(lines[:, self.line], -3, 3)
-        if self.form == "step":
-            values = lines[:, self.line] > self.cut
-        elif self.form == "bend":
+        values = lines[:, self.line]
+        values = values > self.cut if self.form == "step" else values.clip(-3, 3)
+        if self.form == "bend":
             values = np.abs(values)
         return (values - self.centre) / self.scale
 
@@ -153,13 +161,21 @@ class LineShape(NamedTuple):
 Product = tuple[LineShape, ...]
 
 
-def products(chosen: Sequence[Product], lines: Array) -> Array:
-    columns = np.ones((len(lines), len(chosen)), order="F")
-    values = {shape: shape(lines) for shape in set().union(*chosen)}
+def products(chosen: Sequence[Product], lines: Array, precision: type = float) -> Array:
+    columns: Array = np.ones((len(lines), len(chosen)), precision, order="F")
     for column, product in zip(columns.T, chosen, strict=True):
         for shape in product:
-            column *= values[shape]
+            column *= shape(lines)
     return columns
+
+
+@cache
+def _curves_from_powers(degree: int) -> Array:
+    """Legendre polynomials' coefficients. Shrinking the higher orders more makes a curve smooth."""
+    orders = np.arange(1, degree + 1)
+    sizes = np.sqrt(2 * orders + 1) * (2 / np.maximum(orders, 2)) ** 1.5
+    plain = [np.pad(leg2poly([0] * order + [1]), (0, degree - order)) for order in orders]
+    return sizes[:, None] * plain
 
 
 @dataclass(frozen=True)
@@ -179,25 +195,32 @@ class AdditiveTerms:
     degree: int = 0
     products: tuple[Product, ...] = ()
 
-    def __call__(self, values: Array) -> Array:
-        lines = self.lines(values)
-        orders = np.arange(1, self.degree + 1)
-        # Shrinking the higher orders more is what makes a curve smooth.
-        sizes = np.sqrt(2 * orders + 1) * (2 / np.maximum(orders, 2)) ** 1.5
-        first = 1 + lines.shape[1]
+    def __call__(self, values: Array, spare: int = 0, precision: type = float) -> Array:
+        """The columns, and then `spare` unfilled ones, which save copying them to add more."""
+        first = 1 + len(self.lines.source)
         last = first + self.degree * len(self.curved)
-        design = np.empty((len(values), last + len(self.products)), order="F")
-        design[:, 0], design[:, 1:first], design[:, last:] = (
-            1,
-            lines,
-            products(self.products, lines),
-        )
-        for index, covariate in enumerate(self.lines.source[list(self.curved)]):
-            curve = legvander(self.lines.position(values, covariate), self.degree)[:, 1:]
-            np.multiply(
-                curve, sizes, out=design[:, first + index * self.degree :][:, : self.degree]
-            )
+        end = last + len(self.products)
+        design: Array = np.empty((len(values), end + spare), precision, order="F")
+        for rows in tiles(len(values)):
+            tile, lines = design[rows], self.lines(values[rows])
+            tile[:, 0], tile[:, 1:first] = 1, lines
+            tile[:, last:end] = products(self.products, lines)
+            powers = np.ones((self.degree + 1, len(lines)))
+            for index, (covariate, knots, images, slopes) in enumerate(self._blends):
+                held = values[rows, covariate].clip(knots[0], knots[-1])
+                piece = edges_below(knots[1:], held).astype(int)
+                position = images[piece] + slopes[piece] * (held - knots[piece])
+                for order in range(self.degree):
+                    np.multiply(powers[order], position, out=powers[order + 1])
+                curve = tile.T[first + index * self.degree :][: self.degree]
+                np.matmul(_curves_from_powers(self.degree), powers, out=curve)
         return design
+
+    @cached_property
+    def _blends(self) -> list[tuple[int, Array, Array, Array]]:
+        covariates = self.lines.source[list(self.curved)]
+        blends = ((at, *blend_with_ranks(self.lines.knots[:, at])) for at in covariates)
+        return [(at, x, y, np.diff(y) / np.diff(x)) for at, x, y in blends]
 
     def groups(self) -> tuple[Array, Array]:
         """Each column's term, after the intercept, and each term's kind."""

@@ -11,6 +11,7 @@ from boundfit.core.arrays import Array
 from boundfit.core.families import Family
 from boundfit.models.learners.additive import mean_of
 from boundfit.models.learners.sample import Sample
+from boundfit.models.learners.terms import edges_below
 
 # From the values of `as_numbers` to η.
 Predictor = Callable[[Array], Array]
@@ -58,7 +59,7 @@ class Binning:
     def __call__(self, values: Array) -> Array:
         binned = self.ordering(values)
         for column, edges in zip(binned.T, self.edges, strict=True):
-            column[:] = np.searchsorted(edges, column)
+            column[:] = edges_below(edges, column)
         return binned
 
 
