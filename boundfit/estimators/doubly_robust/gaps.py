@@ -55,13 +55,14 @@ def covariate_gaps(study: Study) -> Iterator[Gap]:
     share /= share.sum()
     cells = find_cells(study)
     for level in range(len(study.treatment.levels)):
-        took = (study.arm == level) & study.known
-        least = EXPECTED_IN_GAP / max(count_units(study, took), 1)
+        chosen = (study.arm == level) & study.known
+        least, took = EXPECTED_IN_GAP / max(count_units(study, chosen), 1), np.flatnonzero(chosen)
+        people = frequency[took]
         others = share * (population.arm != level)
         found = [
             gap
             for name in study.covariates
-            for gap in _gaps(study.rows.frame[name], averaged[name], took, frequency, others)
+            for gap in _gaps(study.rows.frame[name], averaged[name], took, people, others)
         ]
         if cells is not None:
             lacking = ~np.isin(cells.averaged, cells.study[took])
@@ -77,7 +78,7 @@ def covariate_gaps(study: Study) -> Iterator[Gap]:
 
 
 def _gaps(
-    column: pd.Series, averaged: pd.Series, took: Array, frequency: Array, others: Array
+    column: pd.Series, averaged: pd.Series, took: Array, people: Array, others: Array
 ) -> Iterator[Gap]:
     """Values that the arm lacks: each with a phrase in place of its sentence."""
     name, outside = column.name, not averaged.equals(column)
@@ -92,22 +93,23 @@ def _gaps(
     seen, wanted = column.to_numpy(dtype=float)[took], averaged.to_numpy(dtype=float)
     low, high = seen.min(), seen.max()
     if low == high:
-        yield Gap(f"{name} other than {plain(column[took].iloc[0])}", wanted != low)
+        yield Gap(f"{name} other than {plain(column.iloc[took[0]])}", wanted != low)
         return
     for sign, word, end in (1, "low", f"below {low:g}"), (-1, "high", f"above {high:g}"):
         rows = wanted < low if sign > 0 else wanted > high
-        sides = sign * seen, frequency[took], sign * wanted, others
-        if others @ rows > most or (
-            others @ rows > _RANGE_GAP and stops_short(*sides) and stops_short(*sides, ranked=False)
-        ):
+        if (share := others @ rows) <= _RANGE_GAP:
+            continue
+        sides = sign * seen, people, sign * wanted, others
+        if share > most or (stops_short(*sides) and stops_short(*sides, ranked=False)):
             yield Gap(f"a {word} {name}", rows, f" ({name} {end})")
     # An outside frame may rightly hold a few round values that nobody has exactly.
     if not outside:
         low, high = _widest_gap(seen, wanted)
         rows, middle = (low < wanted) & (wanted < high), (low + high) / 2
-        sides = np.abs(seen - middle), frequency[took], np.abs(wanted - middle), others
         # The widest of many spaces is wide by chance, so it must hold more of the target.
-        if others @ rows > 2 * _RANGE_GAP and stops_short(*sides):
+        if others @ rows > 2 * _RANGE_GAP and stops_short(
+            np.abs(seen - middle), people, np.abs(wanted - middle), others
+        ):
             yield Gap(f"a middling {name}", rows, f" ({name} between {low:g} and {high:g})")
 
 
