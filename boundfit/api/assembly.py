@@ -48,9 +48,13 @@ def read_studies(data: Any, request: Request) -> list[Study]:
                     "copies of one data set, without the incomplete original, and with each "
                     "imputed value rounded to a possible one."
                 )
-    if clash := RESERVED_COLUMNS.intersection(studies[0].population.by):
-        raise InputError(f"by={listed(clash)} is also a column of the result. Rename it.")
+    require_free_names(studies[0])
     return studies
+
+
+def require_free_names(study: Study) -> None:
+    if clash := RESERVED_COLUMNS.intersection(study.population.by):
+        raise InputError(f"by={listed(clash)} is also a column of the result. Rename it.")
 
 
 def _shared_facts(study: Study) -> dict[str, Any]:

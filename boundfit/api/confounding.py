@@ -21,6 +21,7 @@ from boundfit.core.arguments import flag, is_number, refuse_together
 from boundfit.core.errors import InputError
 from boundfit.core.families import read_family
 from boundfit.core.parallel import WARNING_FILTERS
+from boundfit.data.frames import is_large
 from boundfit.data.roles import Names, Request
 from boundfit.estimators.doubly_robust.overlap import overlap_population
 from boundfit.estimators.standardisation.default_model import standardise_by_default
@@ -82,7 +83,8 @@ def confounding_bounds(
     Parameters
     ----------
     data
-        A data frame, or a list of multiply imputed copies of one.
+        A pandas, polars or Arrow frame, or a list of multiply imputed copies of one; or a Dask
+        frame, which is analysed by partition.
     treatment
         The treatment's column, or several for a joint treatment.
     outcome
@@ -162,7 +164,8 @@ def confounding_bounds(
     missing
         "raise" to refuse missing values in the columns used, or "drop" to leave those rows out.
     n_boot
-        The number of bootstrap replicates; 0 gives no intervals.
+        The number of bootstrap replicates; 0 gives no intervals. With enough data the bootstrap
+        is linearised, and any other number gives the same limits.
     conf_level
         The confidence level.
     seed
@@ -234,6 +237,18 @@ def confounding_bounds(
         confounder=confounder,
         sampling_probability=sampling_probability,
     )
+    unpartitioned = learning | {"graph": graph, "confounder": confounder}
+    if is_large(data):
+        from boundfit.api.by_partition import fit_by_partition
+
+        planned = replace(inference, tails=hasattr(bounds, "replicates"))
+        data, found = fit_by_partition(data, request, planned, unpartitioned)
+        if found is not None:
+            sample, fit, about = found
+            assumption = read_assumption(bounds, sample.analysed, inference.n_boot, inference.seed)
+            assumption = with_exposure_limit(assumption, exposure_limit, about.target)
+            comparisons = compare([sample], [fit], inference)
+            return ConfoundingBounds(about, assumption, comparisons, [sample], [fit])
     reading = None if graph is None else read_graph(graph, frames_of(data)[0], request)
     studies = read_studies(data, request if reading is None else reading.request)
     if studies[0].population.target == "overlap":

@@ -151,7 +151,7 @@ def interference_effects(
     ... )  # doctest: +SKIP
     >>> fit.tidy()  # doctest: +SKIP
     """
-    filled = filled_rows(require_frame(data))
+    filled = filled_rows(data := require_frame(data))
     data = data if filled.all() else require_frame(data[filled])
     grouped = _check_design(group, network, id, method, n_chains, bounds, outcome_range)
     refuse_together("one network is not a sample of its people.", network=network, weights=weights)

@@ -15,7 +15,7 @@ from boundfit.data.columns import find_column, require_frame
 from boundfit.data.estimability import check_events
 from boundfit.data.roles import Names, Request, read_formula
 from boundfit.data.study import Study
-from boundfit.estimators.standardisation.default_model import standardise_with_features
+from boundfit.estimators.standardisation.default_model import with_chosen_features
 from boundfit.estimators.standardisation.regression import standardise_regression
 from boundfit.estimators.strength import extremes
 from boundfit.estimators.strength.confounders import (
@@ -259,7 +259,7 @@ def _two_phase(pair: tuple[Study, Strength], inference: Inference) -> Standardis
         measured = replace(measured, formula=extended(measured.formula, strength.features))
         fit = standardise_regression(replace(measured, stated=False), inference)
     else:
-        fit = standardise_with_features(measured, inference, strength.features)
+        fit = standardise_regression(with_chosen_features(measured, strength.features), inference)
     # Its notes would be read as being about the main model.
     return replace(fit, notes=())
 

@@ -24,14 +24,3 @@ def summing_matrix(slots: Array, count: int, entries: Array) -> Any:
     used = slots >= 0
     starts = np.concatenate([[0], np.cumsum(used)]).astype(np.int32)
     return csc_array((entries[used], slots[used].astype(np.int32), starts), (count, len(slots)))
-
-
-def sparse_rows(entries: list[tuple[Array, Array]], width: int) -> Any:
-    """The sparse matrix in which every row has one entry for each pair of (columns, values)."""
-    from scipy.sparse import csr_array
-
-    columns, values = (np.column_stack(part) for part in zip(*entries, strict=True))
-    starts = np.arange(0, values.size + 1, len(entries), dtype=np.int32)
-    return csr_array(
-        (values.ravel(), columns.ravel().astype(np.int32), starts), (len(values), width)
-    )

@@ -22,7 +22,9 @@ from boundfit.data.roles import Roles
 
 SAMPLE_ROWS, _FEWEST_ROWS, _SAMPLE_VALUES = 200_000, 30_000, 15 * 10**6
 # A number with more values than this, which the model does not take as labels, is a measurement.
-_FEW_VALUES = 12
+_FEW_VALUES = 200
+# A numeric treatment's cells are the whole numbers below this.
+_CODED_LEVELS = 12
 # A row's place is its partition's number, shifted by this many bits, plus its position there.
 _SHIFT = 36
 
@@ -39,8 +41,8 @@ def hashed(values: pd.Index) -> Array:
     return pd.util.hash_array(values.astype(str).to_numpy(dtype=object), categorize=False)
 
 
-def uniform(keys: Array, stream: int) -> Array:
-    return (pd.util.hash_array(pd.util.hash_array(keys) + np.uint64(stream)) >> 11) / 2.0**53
+def uniform(positions: Array) -> Array:
+    return (pd.util.hash_array(positions) >> 11) / 2.0**53
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ class Sifting:
         keys = np.zeros(len(chunk), dtype=np.uint64)
         for column in [outcome, *(chunk[name] for name in self.roles.treatments)]:
             if is_numbers(column):
-                column = column.where(column.isin(range(_FEW_VALUES)), -1)
+                column = column.where(column.isin(range(_CODED_LEVELS)), -1)
             codes, values = pd.factorize(column)
             keys = keys * np.uint64(31) + hashed(values)[codes]
         return pd.factorize(keys)
@@ -134,7 +136,7 @@ def _count(sifting: Sifting, number: int, chunks: Iterator[pd.DataFrame]) -> _Co
                 for sign, at in (1, values.argmin()), (-1, values.argmax()):
                     count.extremes[name, sign] = sign * float(values[at]), int(places[at])
             count.firsts[name] = None
-            if len(pd.unique(column.array[:200])) <= _most_values(name, sifting):
+            if len(pd.unique(column.array[: 2 * _FEW_VALUES])) <= _most_values(name, sifting):
                 codes, values = pd.factorize(column)
                 first = np.full(len(values) * len(keys), -1)
                 first[(codes * len(keys) + cell)[::-1]] = np.arange(len(chunk))[::-1]
@@ -212,7 +214,8 @@ class Census:
     def chance(self, rows: pd.DataFrame) -> Array:
         assert self.chances is not None
         cell, keys = self.sifting.cells(rows)
-        return np.array([self.chances[key] for key in keys.tolist()])[cell]
+        chances = np.array([self.chances[key] for key in keys.tolist()])[cell]
+        return np.where(rows.index.isin(self.wanted), 1.0, chances)
 
 
 def _chances(cells: Counter[int], size: int) -> dict[int, float]:
@@ -229,8 +232,6 @@ def _draw(census: Census, number: int, chunks: Iterator[pd.DataFrame]) -> list[p
         if census.chances is not None:
             usable = census.sifting.usable(chunk)[0]
             chunk = chunk if usable.all() else chunk[usable]
-            positions = chunk.index.to_numpy()
-            drawn = uniform(positions, 0) < census.chance(chunk)
-            chunk = chunk[drawn | np.isin(positions, census.wanted)]
+            chunk = chunk[uniform(chunk.index.to_numpy()) < census.chance(chunk)]
         pieces.append(chunk.copy())
     return pieces

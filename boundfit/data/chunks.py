@@ -40,12 +40,15 @@ class ChunkReader:
         For each column of labels, from its values as they are stored to them as they were read.
     unit
         What a sampling weight is divided by.
+    sampled
+        The positions, in the whole frame, of the rows that the sample used.
     """
 
     census: Census
     sample: Study
     spellings: dict[Hashable, pd.Series]
     unit: float
+    sampled: Array
 
     @classmethod
     def of(cls, census: Census, rows: pd.DataFrame) -> "ChunkReader":
@@ -60,9 +63,10 @@ class ChunkReader:
                 "Give the events and the others a row each, with their frequency=.",
             )
         sampling, unit = study.rows.sampling, float(study.rows.sampling.weight.mean())
-        chance = np.empty(len(study.y))
-        chance[study.rows.merged_into] = census.chance(rows)[study.rows.kept]
-        sampling = replace(sampling, weight=sampling.weight / unit / chance)
+        given = study.rows.given_frequency
+        people = (1 if given is None else given) / census.chance(rows)[study.rows.kept]
+        stood_for = np.bincount(study.rows.merged_into, people) / sampling.frequency
+        sampling = replace(sampling, weight=sampling.weight / unit * stood_for)
         population = study.population
         if population.outside is None:
             population = replace(population, weights=sampling.row_weights)
@@ -73,7 +77,7 @@ class ChunkReader:
                 stored = pd.Index(rows[name].astype(object).iloc[study.rows.kept])
                 spelling = read.iloc[study.rows.merged_into].set_axis(stored)
                 spellings[name] = spelling[~stored.duplicated()]
-        return cls(census, study, spellings, unit)
+        return cls(census, study, spellings, unit, rows.index.to_numpy()[study.rows.kept])
 
     def __call__(self, chunk: pd.DataFrame) -> Study | None:
         """Its `rows.kept` are the chunk's own index, and `rows.missing` counts unknown labels."""
@@ -141,6 +145,13 @@ class ChunkReader:
         return PartSampling(
             weight / self.unit, frequency, cluster, keys=hashed(pd.Index(values.to_numpy()))
         )
+
+    @property
+    def positions(self) -> Array:
+        """One for each of the sample's merged rows."""
+        positions = np.empty(len(self.sample.y), dtype=np.int64)
+        positions[self.sample.rows.merged_into] = self.sampled
+        return positions
 
     @property
     def sample_as_chunk(self) -> Study:

@@ -159,6 +159,12 @@ class PatsyFormula(Terms):
     def has_offset(self) -> bool:
         return any(map(_is_offset, self.terms))
 
+    @property
+    def labelled(self) -> set[Hashable]:
+        """The variables that it takes as factors, whatever they hold."""
+        written = " ".join(code for term in self.terms for code in term)
+        return {self.variables[int(at)] for at in re.findall(r"_labels(\d+)_", written)}
+
     def matrices(
         self, rows: Rows, settings: Sequence[Setting], target: pd.DataFrame | None = None
     ) -> ModelMatrices:
@@ -226,11 +232,11 @@ class _Encoder:
 
         self.formula, self.frame, self.moved = formula, rows.frame, moved
         codes = {code for term in formula.terms for code in term}
-        written = " ".join(codes)
+        labelled = formula.labelled
         self.levels = {
             name: levels_of(rows.frame[name])
-            for position, name in enumerate(formula.variables)
-            if is_labels(rows.frame[name]) or f"_labels{position}_" in written
+            for name in formula.variables
+            if name in labelled or is_labels(rows.frame[name])
         }
         self.plain = self._plain_terms(moved)
         self.thin = self._sparse_terms() if formula.sparse else []

@@ -1,5 +1,6 @@
 """polars and Arrow frames, as pandas ones whose columns are converted only when read."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,9 @@ import numpy as np
 import pandas as pd
 
 from boundfit.core.errors import InputError
+
+# Rows times the columns used, beyond which a copy of them as numbers would be most of the memory.
+MOST_VALUES_AT_ONCE = 2 * 10**8
 
 
 @dataclass(frozen=True)
@@ -20,17 +24,22 @@ def is_dask(data: Any) -> bool:
     return type(data).__module__.startswith("dask") and hasattr(data, "columns")
 
 
+def is_large(data: Any) -> bool:
+    """Whether it may have to be read by partition."""
+    return is_dask(data) or math.prod(getattr(data, "shape", ())) > MOST_VALUES_AT_ONCE
+
+
 def as_pandas(data: Any, name: str) -> pd.DataFrame:
     if isinstance(data, pd.DataFrame):
         return data
+    if is_dask(data):
+        way_out = "Only confounding_bounds takes one, alone, as its data. Call its .compute()."
+        raise InputError(f"{name} is a Dask frame.", way_out)
     import narwhals.stable.v1 as narwhals
 
     frame = narwhals.from_native(data, pass_through=True)
     if isinstance(frame, narwhals.LazyFrame):
-        way_out = "Call its .collect()."
-        if is_dask(data):
-            way_out = "Only confounding_bounds takes one, alone, as its data. Call its .compute()."
-        raise InputError(f"{name} is a lazy frame.", way_out)
+        raise InputError(f"{name} is a lazy frame.", "Call its .collect().")
     if not isinstance(frame, narwhals.DataFrame):
         raise InputError(
             f"{name} must be a pandas DataFrame, not {type(data).__name__}. "

@@ -1,7 +1,7 @@
 """Whom the effect is for: the rows that predictions are averaged over, and their subgroups."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -164,7 +164,7 @@ def _read_outside(
         extras["offset"] = read_numbers(needed(named.get(name, name)), "offset")
     extras["present"] = pd.Series(np.ones(len(target)))
     try:
-        return read_rows(
+        outside = read_rows(
             target,
             columns,
             extras=extras,
@@ -174,6 +174,10 @@ def _read_outside(
         )
     except InputError as error:
         raise InputError(f"In the target frame: {error}") from None
+    # Learners know a label by its code, so those that the target lacks keep their places.
+    labels = {name: rows.frame[name].dtype for name in covariates if is_labels(rows.frame[name])}
+    frame = outside.frame.astype(dict.fromkeys(labels, object)).astype(labels)
+    return replace(outside, frame=frame)
 
 
 def beyond_range(column: pd.Series, study: pd.Series) -> Array:

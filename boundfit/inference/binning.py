@@ -6,8 +6,10 @@ with similar predictions, so that any Γ can be applied later without a refit.
 """
 
 import math
+from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError
@@ -39,3 +41,17 @@ def bin_edges(fitted: Array, count: int) -> Array:
         return (distinct[1:] + distinct[:-1]) / 2
     position = np.linspace(0, 1, len(sample)) + (sample - sample[0]) / np.ptp(sample)
     return np.interp(np.linspace(0, 2, count + 1)[1:-1], position, sample)
+
+
+def slot_terms(levels: list[list[tuple[Array, Array]]], rows: int, width: int) -> Any:
+    """Each row's terms in the sums, as a sparse matrix with `width` columns for each level.
+
+    For each level, every row has one term for each pair of (slots, values).
+    """
+    entries = [(at * width + s, values) for at, pairs in enumerate(levels) for s, values in pairs]
+    shape = rows, width * len(levels)
+    if not entries:
+        return csr_array(shape)
+    columns, values = (np.column_stack(part).ravel() for part in zip(*entries, strict=True))
+    starts = np.arange(0, len(values) + 1, len(entries), dtype=np.int32)
+    return csr_array((values, columns.astype(np.int32), starts), shape)

@@ -70,9 +70,15 @@ class FirstOrder:
     @classmethod
     def of(cls, direct: Any, scores: Matrix, slopes: Array) -> "FirstOrder":
         """A row's own sparse terms in the sums; and its scores, in which the sums have `slopes`."""
+        whole = np.hstack([np.eye(direct.shape[1]), slopes])
+        return cls(cls.beside_scores(direct, scores), whole)
+
+    @staticmethod
+    def beside_scores(direct: Any, scores: Matrix) -> SparseDesign:
         dense, first = dense_part(scores)
-        blocks = sparse.hstack([direct, scores.sparse], format="csr") if first else direct
-        return cls(SparseDesign(blocks, dense), np.hstack([np.eye(direct.shape[1]), slopes]))
+        return SparseDesign(
+            sparse.hstack([direct, scores.sparse], "csr") if first else direct, dense
+        )
 
     @property
     def size(self) -> int:

@@ -182,7 +182,7 @@ def solve(products: Any, right: Array, absorbed: int = 0) -> Array:
     if not sparse.issparse(products):
         return np.linalg.solve(steadied(products), right)
     root = whitening(products, absorbed)
-    return root @ (right @ root)
+    return root @ (root.T @ right)
 
 
 def steadied(products: Array) -> Array:

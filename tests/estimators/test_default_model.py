@@ -250,3 +250,12 @@ def test_a_treatment_may_change_a_mediators_spread():
     asked = {"treatment": {"a": 1}, "reference": {"a": 0}, "outcome": "y", "n_boot": 200, "seed": 1}
     found = bf.estimate_effect(data, "a -> m -> y; a <-> y", **asked).difference
     assert 2.5 < found.conf_low < 3 < found.conf_high < 3.5
+
+
+def test_in_a_trial_the_overlap_effect_is_as_precise_as_everybodys():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"x": rng.normal(size=1500), "a": rng.integers(2, size=1500)})
+    data["y"] = 1 * (data["x"] + rng.normal(size=1500) > 0.5)
+    fits = (run(data, covariates="x", target=t, n_boot=2000) for t in ("overlap", "all"))
+    overlap, everybody = (np.ptp(limits(fit)) for fit in fits)
+    assert overlap == pytest.approx(everybody, rel=0.1)

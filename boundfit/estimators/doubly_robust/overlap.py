@@ -4,6 +4,7 @@ That population weights a person by h(c) = 1 / Σ_a 1/π_a(c), which for two arm
 vanishes wherever an arm does, so the effect in it is estimable whatever the gaps.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -112,12 +113,10 @@ def propensities(study: Study, most_rows: float = np.inf) -> Array:
 
 def overlap_population(study: Study) -> Study:
     """The study with its target weighted by h, and without anybody who is in a true gap."""
-    banded, population = with_arms(study), study.population
-    arm, chances = banded.arm, np.maximum(propensities(banded), 1e-100)
-    tilt = 1 / np.sum(1 / chances[:, :-1], axis=1)
-    for gap in covariate_gaps(banded):
-        tilt[gap.rows] = 0
-    member = tilt > 1e-50
+    banded = with_arms(study)
+    arm, gaps = banded.arm, [gap.rows for gap in covariate_gaps(banded)]
+    study = tilted(study, arm, propensities(banded), gaps)
+    population, member = study.population, study.population.member
     for group in range(len(population.groups)):
         for level in range(len(banded.treatment.levels)):
             if count_units(study, member & (population.group == group) & (arm == level)) < 2:
@@ -126,6 +125,15 @@ def overlap_population(study: Study) -> Study:
                     "determine the treatment, so nobody could have had either. Leave out any "
                     "that is not a confounder."
                 )
+    return study
+
+
+def tilted(study: Study, arm: Array, chances: Array, gaps: Iterable[Array] = ()) -> Study:
+    population, chances = study.population, np.maximum(chances, 1e-100)
+    tilt = 1 / np.sum(1 / chances[:, :-1], axis=1)
+    for rows in gaps:
+        tilt[rows] = 0
+    member = tilt > 1e-50
     # h plus its slope times (A − π) is (h / π_A)², whose mean a small error in π leaves alone.
     drift = (arm >= 0) * (tilt / chances[np.arange(len(arm)), arm]) ** 2 - tilt
     parts = {"member": member, "tilt": tilt * member, "drift": drift * member}

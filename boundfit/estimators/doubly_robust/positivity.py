@@ -7,7 +7,7 @@ import numpy as np
 from boundfit.core.arrays import Array
 from boundfit.core.errors import NotEstimableError, listed
 from boundfit.data.estimability import refuse_determined_outcome, require_variation
-from boundfit.data.population import subgroups
+from boundfit.data.population import members
 from boundfit.data.study import Study
 from boundfit.estimators.doubly_robust.gaps import Gap, count_units, covariate_gaps, propensity_gap
 
@@ -45,11 +45,7 @@ class Weighting:
 
 def study_groups(study: Study) -> Array:
     population = study.population
-    if population.outside is None:
-        return population.group
-    groups, group = subgroups(study.rows.frame, population.by)
-    position = {values: index for index, values in enumerate(population.groups)}
-    return np.array([position.get(values, -1) for values in groups])[group]
+    return population.group_of(study.rows.frame) if population.outside else population.group
 
 
 def check_support(study: Study, group: Array) -> None:
@@ -87,6 +83,20 @@ def refuse_gap(study: Study, gap: Gap | None) -> None:
     )
 
 
+def odds_of_others(
+    study: Study, level: int, row: Array | slice, propensity: Array, density_ratio: Array
+) -> Array:
+    """pr(in the target, A ≠ a | c), which over π_a(c) is ω."""
+    population = study.population
+    if population.outside is not None:
+        return density_ratio
+    # The last class, −1, is any level that is not compared.
+    classes = np.arange(-1, len(study.treatment.levels))
+    wanted = members(population.target, classes, study.treatment) & (classes != level)
+    others = propensity[:, classes[wanted]].sum(axis=1)
+    return others if population.tilt is None else others * population.tilt[row]
+
+
 def weigh(
     study: Study,
     level: int,
@@ -100,14 +110,10 @@ def weigh(
     population, sampling = study.population, study.rows.sampling
     took, own = study.arm[row] == level, propensity[:, level]
     weights, people = sampling.row_weights[row] * share, sampling.frequency[row] * share
+    others = odds_of_others(study, level, row, propensity, density_ratio)
     if population.outside is None:
-        classes = np.unique(study.arm[population.member])
-        others = propensity[:, classes[classes != level]].sum(axis=1)
         wanted = population.weights[row] * share * population.member[row]
-        if population.tilt is not None:
-            others = others * population.tilt[row]
     else:
-        others = density_ratio
         wanted = weights * np.minimum(density_ratio, study.rows.people)
 
     # Nobody can stand for more than the whole study. The floor is Ionides's: √n times the mean.

@@ -228,7 +228,8 @@ class _Cell:
         total[: entries.sum()] += (scale * followed[row] * corrections)[entries]
         self.exact = (mass[None], fitted[None], total[None]) if bins > 1 else None
         score = self.direct[slots:].sum(axis=0) + followed * self.residual.sum(axis=0)
-        self.correction = self._small_sample(score, size, balance, odds + own)
+        kept = own if population.tilt is None else own * population.tilt[row]
+        self.correction = self._small_sample(score, size, balance, odds + kept)
 
     def _small_sample(
         self, score: Array, size: Array, balance: Balance | None, reach: Array

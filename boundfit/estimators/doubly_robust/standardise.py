@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,6 +41,16 @@ _PEOPLE_PER_COLUMN = 200
 _MOST_UNMATCHED = 0.2
 
 
+class Learned(NamedTuple):
+    """`found` are the predictions to use. For the default, `whole` holds its fit to everybody."""
+
+    job: CrossFit
+    found: list[Predictions]
+    censoring: CensoringWeights | None
+    whole: Predictions
+    to_balance: Fitted | None = None
+
+
 def standardise_learner(
     study: Study,
     inference: Inference,
@@ -68,10 +78,11 @@ def standardise_learner(
         pooled=outcome_learner in (Named("auto"), Named("additive")),
         inference=inference,
     )
-    return _standardise(study, job, job.predictions(), censoring, inference)
+    found = job.predictions()
+    return standardise_learned(study, Learned(job, found, censoring, found[0]), inference)
 
 
-def standardise_flexibly(study: Study, inference: Inference) -> Standardised:
+def learn_flexibly(study: Study, inference: Inference) -> Learned:
     """Fit "auto" once, to everybody; or cross-fit it, if it needs trees or very many columns."""
     auto = Named("auto")
     _check_question(study, auto)
@@ -90,11 +101,11 @@ def standardise_flexibly(study: Study, inference: Inference) -> Standardised:
         assert isinstance(model, Fitted) and isinstance(model.predictor, Additive)
         columns = len(model.predictor.penalties) + len(study.population.groups) * len(job.labels)
         if columns * max(len(study.y), len(study.population.member)) <= _MOST_BALANCED:
-            return _standardise(study, job, found, censoring, inference, model)
+            return Learned(job, found, censoring, found[0], model)
         if columns * _PEOPLE_PER_COLUMN <= study.rows.sampling.unit_counts.sum():
-            return _standardise(study, job, found, censoring, inference)
+            return Learned(job, found, censoring, found[0])
     job = replace(job, splits=make_splits(study, None, None, job.order, np.random.default_rng(0)))
-    return _standardise(study, job, job.predictions(), censoring, inference)
+    return Learned(job, job.predictions(), censoring, found[0])
 
 
 def _is_additive(model: Any) -> bool:
@@ -103,14 +114,8 @@ def _is_additive(model: Any) -> bool:
     return isinstance(model, Fitted) and isinstance(model.predictor, Additive)
 
 
-def _standardise(
-    study: Study,
-    job: CrossFit,
-    found: list[Predictions],
-    censoring: CensoringWeights | None,
-    inference: Inference,
-    to_balance: Fitted | None = None,
-) -> Standardised:
+def standardise_learned(study: Study, learned: Learned, inference: Inference) -> Standardised:
+    job, found, censoring, _, to_balance = learned
     pieces = Pieces.of(study, found)
     weightings = pieces.weightings(study)
     for weighting in weightings:

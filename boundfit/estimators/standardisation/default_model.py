@@ -16,25 +16,27 @@ from boundfit.models.outcome.stratified import stratified
 
 
 def standardise_by_default(study: Study, inference: Inference) -> Standardised:
+    if (regression := default_regression(study)) is not None:
+        return standardise_regression(regression, inference)
+    from boundfit.estimators.doubly_robust.standardise import learn_flexibly, standardise_learned
+
+    return standardise_learned(study, learn_flexibly(study, inference), inference)
+
+
+def default_regression(study: Study) -> Study | None:
+    """The study with the formula that the default fits; None if it is doubly robust."""
     dose = any(study.treatment.continuous)
     if not dose and len(study.covariates) == len(study.population.by):
-        return standardise_regression(study, inference)
+        return study
     if (cells := stratified(study)) is not None:
-        fit = standardise_regression(cells, inference)
-        covariates = " × ".join(map(str, study.covariates))
-        return replace(fit, description=f"stratified by {covariates}")
+        return cells
     if not dose and "offset" not in study.rows.extras and can_transport(study):
-        from boundfit.estimators.doubly_robust.standardise import standardise_flexibly
-
-        return standardise_flexibly(study, inference)
+        return None
     require_overlap(study)
-    return standardise_with_features(study, inference)
+    return with_chosen_features(study)
 
 
-def standardise_with_features(
-    study: Study, inference: Inference, given: Sequence[Feature] = ()
-) -> Standardised:
+def with_chosen_features(study: Study, given: Sequence[Feature] = ()) -> Study:
     search, problem = regression_problem(study)
     features = choose_features(search, problem, study.treatment.names, given, study.population.by)
-    flexible = replace(study, formula=extended(study.formula, features))
-    return standardise_regression(flexible, inference)
+    return replace(study, formula=extended(study.formula, features))

@@ -6,16 +6,15 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from boundfit.core.arrays import Array, sparse_rows, summing_matrix
+from boundfit.core.arrays import Array, summing_matrix
 from boundfit.core.designs import SparseDesign
 from boundfit.core.errors import ConvergenceError, InputError, NotEstimableError
 from boundfit.data.formula import check_size
 from boundfit.data.study import Study
 from boundfit.estimators.doubly_robust.inspection import inspect_regression
 from boundfit.estimators.misfit import lines_and_factors, require_subgroup_effects
-from boundfit.inference.binning import assign_bins, bin_count
+from boundfit.inference.binning import assign_bins, bin_count, slot_terms
 from boundfit.inference.effects import ArmEstimate, Standardised
 from boundfit.inference.linearised import MOST_SUMS, FirstOrder, deviations, near_linear
 from boundfit.inference.resampling import Inference, resample
@@ -23,6 +22,7 @@ from boundfit.inference.small_samples import Correction, GlmInfluence
 from boundfit.limits.inequalities import Arm
 from boundfit.models.outcome.regression import OutcomeModel
 from boundfit.models.outcome.statsmodels_view import ReportedFit
+from boundfit.models.outcome.stratified import Stratified
 from boundfit.models.refit import Refitter, tiles
 
 
@@ -68,7 +68,10 @@ def standardise_regression(study: Study, inference: Inference, dense: bool = Fal
         for group in range(len(population.groups))
     ]
     diagnose = partial(inspect_regression, study)
-    return Standardised(arms, f"{description}, {study.formula.text}", reported, notes, diagnose)
+    description = f"{description}, {study.formula.text}"
+    if isinstance(study.formula, Stratified):
+        description = f"stratified by {' × '.join(map(str, study.covariates))}"
+    return Standardised(arms, description, reported, notes, diagnose)
 
 
 def _require_room_to_refit(model: OutcomeModel) -> None:
@@ -90,16 +93,14 @@ def first_order(model: OutcomeModel, levels: list["_Level"], bins: int) -> First
     for at, level in enumerate(levels):
         adder = summing_matrix(level.slots, width, population.weights * level.slope)
         slopes[at, 1] = model.matrices.totals(at, adder) @ fit.transform
-    direct = sparse.csr_array((rows, 2 * width * len(levels)))
-    if population.outside is None:
-        mass = population.member * (1.0 if population.tilt is None else population.tilt)
-        entries = []
-        for at, level in enumerate(levels):
-            slots = 2 * at * width + np.maximum(level.slots, 0)
-            entries += [(slots, mass), (width + slots, mass * level.mean)]
-            if population.drift is not None:
-                entries.append(((2 * at + 1) * width + population.group * (bins + 1), level.drift))
-        direct = sparse_rows(entries, direct.shape[1])
+    entries: list[list[tuple[Array, Array]]] = [[] for _ in levels]
+    mass = population.member * (1.0 if population.tilt is None else population.tilt)
+    for terms, level in zip(entries, levels, strict=True) if population.outside is None else ():
+        slots = np.maximum(level.slots, 0)
+        terms += [(slots, mass), (width + slots, mass * level.mean)]
+        if population.drift is not None:
+            terms.append((width + population.group * (bins + 1), level.drift))
+    direct = slot_terms(entries, rows, 2 * width)
     scores = model.scores()
     slopes = slopes.reshape(direct.shape[1], -1)
     if isinstance(scores, SparseDesign):
@@ -127,7 +128,7 @@ class _Level:
     def __init__(self, model: OutcomeModel, level: int, bins: int, influence: GlmInfluence) -> None:
         population, scale = model.study.population, model.scale
         self.eta = model.linear_predictor(level, population.member)
-        self.mean = mean = _within_range(model, model.mean(self.eta), level)
+        self.mean = mean = within_range(model, model.mean(self.eta), level)
         self.slope = scale.slope(mean)
         self.slots, self.drift = np.full(len(mean), -1), np.zeros(len(mean))
         self.sums = np.zeros((2, len(population.groups), bins + 1))
@@ -178,7 +179,7 @@ def _arm(sums: Array) -> Arm:
     return Arm(shares[:, 1, 0], mass, fitted, total)
 
 
-def _within_range(model: OutcomeModel, mean: Array, level: int) -> Array:
+def within_range(model: OutcomeModel, mean: Array, level: int) -> Array:
     least, most = model.study.outcome.range
     wanted = mean[model.study.population.member]
     slack = 1e-9 * np.abs(model.study.y).max()

@@ -168,3 +168,15 @@ def test_replicates_that_fall_below_zero_do_not_ruin_an_interval():
     wrong = DummyRegressor(strategy="constant", constant=0.6)
     found = row(fit(d, learner=wrong, n_boot=2000), term="mean")
     assert 1e-3 < found.conf_low < found.estimate < found.conf_high < 0.4
+
+
+def test_a_target_frame_may_lack_some_of_the_studys_labels():
+    rng = np.random.default_rng(0)
+    place, a, x = rng.choice(["east", "north", "west"], 3000), np.arange(3000) % 2, rng.random(3000)
+    data = pd.DataFrame({"place": place, "a": a, "x": x})
+    data["y"] = 10 + a * (place == "west") + rng.normal(0, 0.2, 3000)
+    target = pd.DataFrame({"place": "west", "x": rng.random(200)})
+    result = fit(
+        data, covariates=["place", "x"], target=target, learner="auto", propensity_learner="auto"
+    )
+    assert row(result, "unconfounded", "difference").estimate == pytest.approx(1, abs=0.05)

@@ -1,0 +1,250 @@
+"""Passes over the partitions, from a model of the sample to the arms of the whole frame."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from operator import add
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from boundfit.core.arrays import Array
+from boundfit.core.designs import Matrix, SparseDesign, summed
+from boundfit.core.errors import ConvergenceError, NotEstimableError
+from boundfit.core.families import Family
+from boundfit.data.chunks import ChunkReader, PartSampling
+from boundfit.data.partitions import Partitions
+from boundfit.data.study import Study
+from boundfit.estimators.partitioned.sums import Evaluated, Grid, Totals, chunk_totals, unit_totals
+from boundfit.inference.effects import ArmEstimate
+from boundfit.inference.linearised import MOST_SUMS, is_slight, normal_draws
+from boundfit.inference.resampling import Inference
+from boundfit.inference.small_samples import Correction, from_power_sums
+from boundfit.limits.inequalities import Arm
+from boundfit.models.basis import solve
+from boundfit.models.glm import absorbed_in
+
+_MOST_PASSES = 30
+# A step's square, as a share of the residuals' own, below which its first-order term is exact.
+_LAST_STEP = 1e-7
+_CLUSTERS_IN_A_SHARD = 200_000
+_MOST_STRAYS = 5_000
+
+
+class ChunkModel(Protocol):
+    """A model whose coefficients can be moved. One that `iterates` is moved until it converges."""
+
+    @property
+    def family(self) -> Family: ...
+
+    @property
+    def iterates(self) -> bool: ...
+
+    def __call__(self, study: Study, positions: Array) -> tuple[Study, Evaluated]:
+        """The chunk with its target's weights, and the model there."""
+
+    def penalty(self, people: float) -> Array:
+        """What is added to the Hessian's diagonal, as a share of the whole weight."""
+
+    def moved(self, step: Array) -> "ChunkModel": ...
+
+    def events_needed(self, design: Matrix) -> int: ...
+
+
+class StraysError(Exception):
+    """The sample lacks a kind of row. `args[0]` holds the positions of some."""
+
+
+class TooFewError(NotEstimableError):
+    """First-order terms would not give the intervals that refitting gives."""
+
+
+@dataclass
+class Counts:
+    """How many rows and people were used, and what they were like."""
+
+    rows: int = 0
+    people: float = 0.0
+    weight: float = 0.0
+    off_limits: Any = 0.0
+    sizes: Any = 0.0
+    unknown: Counter[str] = field(default_factory=Counter)
+    strays: list[int] = field(default_factory=list)
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(*map(add, vars(self).values(), vars(other).values()))
+
+
+@dataclass(frozen=True)
+class _Pass:
+    reader: ChunkReader
+    model: ChunkModel
+    grid: Grid
+    probes: Array | None
+    shards: int
+
+
+def estimate_by_partition(
+    partitions: Partitions, reader: ChunkReader, model: ChunkModel, inference: Inference
+) -> tuple[list[list[ArmEstimate]], Counts, int]:
+    """For each subgroup, one estimate for each level; the counts; and the independent units."""
+    sample, found = model(reader.sample_as_chunk, reader.positions)
+    grid, absorbed = Grid.of(sample, found.levels), absorbed_in(found.design)
+    totals, needed = chunk_totals(sample, found, grid)[0], model.events_needed(found.design)
+    weight, people = sample.rows.sampling.row_weights.sum(), reader.census.starts[-1]
+    penalty = weight * model.penalty(people)
+    del sample, found
+    if inference.n_boot and totals.sums.size > MOST_SUMS:
+        raise TooFewError("There are too many subgroups and levels for one covariance.", _WAY_OUT)
+    shards = -(-reader.census.clusters // _CLUSTERS_IN_A_SHARD)
+
+    def solved(totals: Totals, right: Array) -> Array:
+        diagonal = sparse.diags_array(penalty)
+        return solve(
+            totals.hessian + diagonal if penalty.any() else totals.hessian, right, absorbed
+        )
+
+    best, step = np.inf, np.zeros(len(totals.score))
+    for number in range(1, _MOST_PASSES + 1):
+        slopes = solved(totals, totals.slopes.reshape(totals.sums.size, -1).T).T
+        job = _Pass(reader, model, grid, _probes(totals.sums, slopes), shards)
+        totals, counts = _run(partitions, job, f"Pass {number}")
+        if counts.strays:
+            raise StraysError(np.sort(counts.strays)[:_MOST_STRAYS])
+        if totals.loss > best + 1e-12 * abs(best):
+            step = step / 2
+            model = model.moved(-step)
+            continue
+        best, step = totals.loss, solved(totals, totals.score)
+        if not model.iterates or totals.score @ step <= _LAST_STEP * totals.spread:
+            break
+        model = model.moved(step)
+    else:
+        raise ConvergenceError(
+            "The outcome model did not converge by partition.", "Use fewer terms."
+        )
+    units, moves = totals.units, totals.slopes @ step
+    inflation = np.sqrt((units + 1) / max(units - 1, 1))
+    corrections = [from_power_sums(each, units, inflation, units - 1) for each in totals.powers]
+    drawn = np.empty((0, totals.sums.size))
+    if inference.n_boot:
+        if min(counts.off_limits) < needed or not all(is_slight(c, inflation) for c in corrections):
+            raise TooFewError(
+                "Too few people, events or clusters carry some estimate for first-order intervals.",
+                _WAY_OUT,
+            )
+        slopes = solved(totals, totals.slopes.reshape(totals.sums.size, -1).T).T
+        slopes = np.hstack([np.eye(totals.sums.size), slopes])
+        drawn = normal_draws(slopes @ (slopes @ totals.products).T, inference)
+    return _arms(totals, moves, drawn, corrections, grid), counts, int(units)
+
+
+_WAY_OUT = (
+    "Refitting cannot run by partition: merge small subgroups, pass n_boot=0 for no intervals, or "
+    "call .compute() on the columns used."
+)
+
+
+def _probes(sums: Array, slopes: Array) -> Array:
+    """From a unit's terms to its influence on each mean, and then to its share of each's weight."""
+    levels, _, groups, _ = sums.shape
+    influence, share = np.zeros((2, levels, groups, *sums.shape))
+    for level, group in np.ndindex(levels, groups):
+        mass, total = sums[level, :, group].sum(axis=-1)
+        influence[level, group, level, :, group] = np.array([[-1 / mass], [1 / total]])
+        share[level, group, level, 0, group] = 1 / mass
+    direct = np.vstack([part.reshape(levels * groups, -1) for part in (influence, share)])
+    return np.hstack([direct, direct @ slopes])
+
+
+def _run(partitions: Partitions, job: _Pass, label: str) -> tuple[Totals, Counts]:
+    regroup = _in_shard if job.shards else None
+    results, shards = partitions.map(_in_partition, job, label, regroup, job.shards)
+    totals, counts = zip(*results, strict=True)
+    return reduce(add, [*totals, *shards]), reduce(add, counts)
+
+
+def _in_partition(job: _Pass, number: int, chunks: Iterator[pd.DataFrame]) -> Any:
+    totals, counts = Totals(), Counts()
+    pieces: list[list[tuple[Array, SparseDesign]]] = [[] for _ in range(job.shards)]
+    for chunk in chunks:
+        if (study := job.reader(chunk)) is None:
+            continue
+        positions = job.reader.census.starts[number] + study.rows.kept
+        study, found = job.model(study, positions)
+        counts += _counted(study, job.model.family, found.strays[:_MOST_STRAYS])
+        if len(found.strays):
+            continue
+        own, terms = chunk_totals(study, found, job.grid)
+        sampling, totals = study.rows.sampling, totals + own
+        assert isinstance(sampling, PartSampling) and job.probes is not None
+        if sampling.cluster is None or sampling.keys is None:
+            totals += unit_totals(terms, sampling.row_weights, sampling.frequency, job.probes)
+            continue
+        terms, shard = (
+            summed(terms, sampling.cluster, sampling.row_weights),
+            sampling.keys % job.shards,
+        )
+        for at, held in enumerate(pieces):
+            held.append((sampling.keys[shard == at], terms[shard == at]))
+    return ((totals, counts), *pieces) if job.shards else (totals, counts)
+
+
+def _in_shard(job: _Pass, pieces: Sequence[Sequence[tuple[Array, SparseDesign]]]) -> Totals:
+    """The totals of some clusters, whose rows lay in any of the partitions."""
+    held = [piece for partition in pieces for piece in partition if len(piece[0])]
+    if not held or job.probes is None:
+        return Totals()
+    cluster = pd.factorize(np.concatenate([keys for keys, _ in held]))[0]
+    terms = SparseDesign(
+        sparse.vstack([terms.sparse for _, terms in held], format="csr"),
+        np.vstack([terms.dense for _, terms in held]),
+    )
+    ones = np.ones(cluster.max() + 1)
+    return unit_totals(summed(terms, cluster, np.ones(len(cluster))), ones, ones, job.probes)
+
+
+def _counted(study: Study, family: Family, strays: Array) -> Counts:
+    sampling, population, (least, most) = study.rows.sampling, study.population, study.outcome.range
+    people, group = sampling.frequency, population.group_of(study.rows.frame)
+    sizes = np.zeros((len(population.groups) + 1, len(study.treatment.levels) + 1))
+    np.add.at(sizes, (group, study.arm), people)
+    ends = (
+        np.nan if at is None else end for at, end in zip(family.limits, (least, most), strict=True)
+    )
+    off_limits = np.array([people @ (study.y != end) for end in ends])
+    unknown, weight = Counter(study.rows.missing), sampling.row_weights.sum()
+    return Counts(
+        len(people), people.sum(), weight, off_limits, sizes[:-1, :-1], unknown, [*strays]
+    )
+
+
+def _arms(
+    totals: Totals, moves: Array, drawn: Array, corrections: list[Correction], grid: Grid
+) -> list[list[ArmEstimate]]:
+    levels, _, groups, _ = totals.sums.shape
+    sums = totals.sums + moves + np.vstack([np.zeros(moves.size), drawn]).reshape(-1, *moves.shape)
+
+    def estimate(level: int, group: int) -> ArmEstimate:
+        cell = sums[:, level, :, group]
+        weight = cell[:, :1].sum(axis=-1, keepdims=True)
+        mass, total, reach, means = totals.fine[level, :, group] / weight[0]
+        fine = means / np.maximum(reach, 1e-300)
+        bins = np.searchsorted(grid.coarse[level], fine)
+        fitted = np.bincount(bins, means, grid.bins) / np.maximum(
+            np.bincount(bins, reach, grid.bins), 1e-300
+        )
+        shares, moved = cell / weight, moves[level, 1, group, 1:] / weight[0, 0]
+        binned, replicates = (
+            Arm(shares[rows, 1, 0], shares[rows, 0, 1:], fitted[None], shares[rows, 1, 1:])
+            for rows in (slice(1), slice(1, None))
+        )
+        # The last step's part has no weight, and lies in the replicates' bins.
+        parts = (mass, 0 * moved), (fine, fitted), (total, moved)
+        exact = Arm(binned.own, *(np.concatenate(pair)[None] for pair in parts))
+        return ArmEstimate(exact, binned, replicates, corrections[level * groups + group], True)
+
+    return [[estimate(level, group) for level in range(levels)] for group in range(groups)]
