@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from boundfit.core.arrays import Array, summing_matrix
+from boundfit.core.arrays import Array
 from boundfit.core.designs import Matrix, SparseDesign, dense_part, left_times, with_dense_part
 from boundfit.core.errors import BoundfitError, InputError, listed
 from boundfit.data.columns import is_labels, levels_of, plain
@@ -55,6 +55,8 @@ class ModelMatrices:
         The columns of `averaged` that depend on the setting. They are never sparse.
     counterfactual, counterfactual_offsets
         For each setting, the values of those columns, and the offset.
+    sources
+        The variables that each column depends on, if the formula can tell.
     """
 
     names: list[str]
@@ -64,6 +66,7 @@ class ModelMatrices:
     changed: Array
     counterfactual: list[Array]
     counterfactual_offsets: list[Array]
+    sources: list[set[Hashable]] | None = None
 
     def __post_init__(self) -> None:
         dense, first = dense_part(self.observed)
@@ -293,6 +296,7 @@ class _Encoder:
         thin = [name for code in self.thin for name in self._sparse_names(code)]
         return ModelMatrices(
             names=[self.formula.readable(name) for name in [*thin, *names]],
+            sources=[self._variables(name) for name in [*thin, *names]],
             observed=observed,
             offset=self._build(self.offsets, fitted, {}).sum(axis=1),
             averaged=averaged,
@@ -333,13 +337,18 @@ class _Encoder:
             return [f"{code}[T.{level}]" for level in self.levels[name][1:]]
         return [code + "[T.True]" * (self.frame[name].dtype == bool)]
 
-    def _sparse_block(self, code: str, frame: pd.DataFrame) -> Any:
+    def _sparse_columns(self, code: str, frame: pd.DataFrame) -> tuple[Array, Array, Array]:
+        """The values that are not zero, column after column; their rows; each column's count."""
         name = self.plain[code]
         if name not in self.levels:
-            return sparse.csc_array(frame[name].to_numpy()[:, None], dtype=float)
+            values = frame[name].to_numpy()
+            rows = np.flatnonzero(values != 0)
+            return values[rows].astype(float), rows, np.array([len(rows)])
         alias = f"_labels{self.formula.variables.index(name)}_"
-        codes = self._namespace(frame)[alias].cat.codes.to_numpy().astype(int)
-        return summing_matrix(codes - 1, len(self.levels[name]) - 1, np.ones(len(codes))).T.tocsc()
+        codes = self._namespace(frame)[alias].array.codes
+        counts = np.bincount(codes, minlength=len(self.levels[name]))
+        rows = np.argsort(codes, kind="stable")[counts[0] :]
+        return np.ones(len(rows)), rows, counts[1:]
 
     def _layout(self) -> tuple[list[str], Array, Array]:
         """The dense columns' names; and the places of patsy's columns, then of the numbers'.
@@ -366,9 +375,11 @@ class _Encoder:
             dense[:, place] = column
         if not self.thin:
             return dense
-        blocks = [self._sparse_block(code, frame) for code in self.thin]
-        whole = sparse.csr_array(sparse.hstack(blocks, format="csc"))
-        return SparseDesign(whole, np.ascontiguousarray(dense), blocks[0].shape[1])
+        blocks = [self._sparse_columns(code, frame) for code in self.thin]
+        values, rows, counts = map(np.concatenate, zip(*blocks, strict=True))
+        where = rows.astype(np.int32), np.append(0, np.cumsum(counts)).astype(np.int32)
+        whole = sparse.csc_array((values, *where), (len(frame), len(counts))).tocsr()
+        return SparseDesign(whole, np.ascontiguousarray(dense), len(blocks[0][2]))
 
     def _variables(self, code: str) -> set[Hashable]:
         return {self.formula.variables[position] for position in self.formula.positions_in(code)}

@@ -19,6 +19,7 @@ from boundfit.data.layout import matching_headers
 
 MAX_FORMULA_LENGTH = 20_000
 MAX_NESTING = 50
+_RUN = 50
 _STRING = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
 _TOKEN = re.compile(
     rf"""`(?P<ticked>[^`]*)`
@@ -158,6 +159,7 @@ def _expand(right: str, context: Terms) -> list[tuple[str, ...]]:
 
     try:
         tree = parse_tree(right)
+        tree.args[-1] = _shallow(tree.args[-1])
         _refuse_misleading_operators(tree, context)
         description = ModelDesc.from_formula(tree)
         terms = [tuple(factor.code for factor in term.factors) for term in description.rhs_termlist]
@@ -176,6 +178,27 @@ def _expand(right: str, context: Terms) -> list[tuple[str, ...]]:
     if description.lhs_termlist:
         raise InputError(f"The formula {context.text!r} has more than one '~'.")
     return terms
+
+
+def _shallow(node: Any) -> Any:
+    """A long sum with its terms bracketed in runs, since patsy recurses once for each sign."""
+    from patsy.infix_parser import ParseNode
+
+    steps = []
+    while node.type in ("+", "-") and len(node.args) == 2:
+        steps.append(node)
+        node = node.args[0]
+    run = 0
+    for step in reversed(steps):
+        term = step.args[1]
+        # Taking a term away, and the intercept's 0 and 1, depend on all that came before.
+        plain = step.type == "+" and term.type in ("PYTHON_EXPR", ":", "*")
+        if plain and 0 < run < _RUN:
+            node.args[1] = ParseNode("+", step.token, [node.args[1], term], step.origin)
+        else:
+            node, run = ParseNode(step.type, step.token, [node, term], step.origin), 0
+        run += plain
+    return node
 
 
 def _refuse_misleading_operators(tree: Any, context: Terms) -> None:

@@ -21,7 +21,7 @@ from boundfit.data.study import Study
 from boundfit.inference.small_samples import GlmInfluence
 from boundfit.models.features.extended import extended, kept_sparse
 from boundfit.models.features.search import STRICT, Residuals
-from boundfit.models.outcome.regression import OutcomeModel, regression_problem
+from boundfit.models.outcome.regression import OutcomeModel, feature_search
 
 _WORD = re.compile(r"[\w.]+")
 _MATERIAL = 0.5
@@ -83,7 +83,7 @@ def lines_and_factors(study: Study, matrices: ModelMatrices) -> Iterator[str]:
 def misfit(model: OutcomeModel, odds: Array | None) -> Iterator[str]:
     """A sentence if the model fails. `odds` are the propensity weights ω, as (level, row)."""
     study = model.study
-    search, problem = regression_problem(study)
+    search, problem = feature_search(study, study.population.by), model.problem
     features = replace(search, focus=study.treatment.names).extend(problem, STRICT)
     means, gradients = _standardised(model)
     influence = GlmInfluence(model.fit, study.rows.sampling)

@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from boundfit import InputError, NotEstimableError
 from boundfit.core.designs import SparseDesign
+from boundfit.data.parsing import parse_formula
 from tests.helpers import assert_same_numbers, means, run
 
 CODES = [f"code{j}" for j in range(12)]
@@ -100,3 +101,10 @@ def test_too_many_levels_to_refit_says_why_it_would_have_to():
     assert means(run(data, formula="cost ~ a + C(site)"))[0] > 0
     with pytest.raises(InputError, match="must refit a dense model"):
         run(data, formula="cost ~ a + C(site)", n_boot=100)
+
+
+def test_a_formula_may_list_hundreds_of_codes():
+    names = [f"c{j}" for j in range(900)]
+    text = f"y ~ a + {' + '.join(names[:700])} - c3 + 0 + {' + '.join(names[700:])}"
+    terms = parse_formula(text, ["y", "a", *names])
+    assert [terms.readable(code) for (code,) in terms.terms] == ["a", *names[:3], *names[4:]]

@@ -110,7 +110,10 @@ def estimate_by_partition(
     best, step = np.inf, np.zeros(len(totals.score))
     for number in range(1, _MOST_PASSES + 1):
         slopes = solved(totals, totals.slopes.reshape(totals.sums.size, -1).T).T
-        job = _Pass(reader, model, grid, _probes(totals.sums, slopes), shards)
+        # A first step is never the last, so its pass needs no covariance.
+        first = model.iterates and number == 1
+        probes = None if first else _probes(totals.sums, slopes)
+        job = _Pass(reader, model, grid, probes, 0 if first else shards)
         totals, counts = _run(partitions, job, f"Pass {number}")
         if counts.strays:
             raise StraysError(np.sort(counts.strays)[:_MOST_STRAYS])
@@ -119,7 +122,7 @@ def estimate_by_partition(
             model = model.moved(-step)
             continue
         best, step = totals.loss, solved(totals, totals.score)
-        if not model.iterates or totals.score @ step <= _LAST_STEP * totals.spread:
+        if not model.iterates or (not first and totals.score @ step <= _LAST_STEP * totals.spread):
             break
         model = model.moved(step)
     else:
@@ -180,7 +183,9 @@ def _in_partition(job: _Pass, number: int, chunks: Iterator[pd.DataFrame]) -> An
             continue
         own, terms = chunk_totals(study, found, job.grid)
         sampling, totals = study.rows.sampling, totals + own
-        assert isinstance(sampling, PartSampling) and job.probes is not None
+        assert isinstance(sampling, PartSampling)
+        if job.probes is None:
+            continue
         if sampling.cluster is None or sampling.keys is None:
             totals += unit_totals(terms, sampling.row_weights, sampling.frequency, job.probes)
             continue

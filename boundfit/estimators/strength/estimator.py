@@ -168,7 +168,7 @@ def _fit(
         profiles = default_profiles(study, confounders, features, len(matrices.names))
     else:
         grid = every_combination(study.rows.frame, confounders)
-        profiles = [formula_profiles(study, columns_by_variable(study), *grid)]
+        profiles = [formula_profiles(study, columns_by_variable(study, matrices), *grid)]
     censoring = censoring_weights(study)
     return RatioModel.fitted(study, matrices.observed, matrices.offset, profiles, censoring)
 

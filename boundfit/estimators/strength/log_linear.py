@@ -51,7 +51,10 @@ class RatioModel:
 
     def why_undetermined(self) -> str | None:
         """A phrase for the first ratio that the data leave open or make infinite."""
+        null = np.abs(self.fit.basis.null) * self.fit.basis.scale[:, None]
         for profiles in self.profiles:
+            if null[profiles.columns].sum() < 1e-9:
+                continue
             for level, design in enumerate(profiles.design):
                 rows = np.zeros((design[..., 0].size, len(self.fit.coefficients)))
                 rows[:, profiles.columns] = design.reshape(len(rows), -1)

@@ -11,6 +11,7 @@ import pandas as pd
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError, listed
 from boundfit.data.columns import is_labels, plain
+from boundfit.data.formula import ModelMatrices
 from boundfit.data.study import Study
 from boundfit.estimators.strength.confounders import MAX_LEVELS, ArmCoding, Confounder
 from boundfit.models.features.shapes import Feature, products
@@ -90,12 +91,14 @@ def default_profiles(
     return profiles
 
 
-def columns_by_variable(study: Study) -> dict[Hashable, Array]:
+def columns_by_variable(study: Study, matrices: ModelMatrices) -> dict[Hashable, Array]:
     """The design's columns that depend on each variable of the formula."""
-    frame = study.rows.frame
+    frame, names = study.rows.frame, study.formula.variables
+    if matrices.sources is not None:
+        return {name: np.flatnonzero([name in each for each in matrices.sources]) for name in names}
     return {
         name: study.formula.matrices(study.rows, [{name: plain(frame[name].iloc[0])}]).changed
-        for name in study.formula.variables
+        for name in names
     }
 
 
@@ -140,10 +143,9 @@ def formula_profiles(
     """
     frame, settings = study.rows.frame, study.treatment.settings
     columns = np.unique(np.concatenate([by_variable[name] for name in values]))
+    used = set(columns.tolist())
     partners = [
-        name
-        for name in study.covariates
-        if name not in values and np.isin(by_variable[name], columns).any()
+        n for n in study.covariates if not used.isdisjoint(by_variable[n]) and n not in values
     ]
     contexts = frame[partners].drop_duplicates() if partners else frame.iloc[:1, :0]
     if shape is None:

@@ -63,6 +63,7 @@ class Extended:
         return replace(
             base,
             names=[*base.names, *(name for each in self.features for name in each.column_names)],
+            sources=base.sources and [*base.sources, *(set(each.variables) for each in owners)],
             observed=observed,
             averaged=averaged,
             changed=np.append(base.changed, changed).astype(int),

@@ -37,7 +37,7 @@ _ALL_BUT_SEPARATED = 8
 
 @dataclass(frozen=True)
 class Problem:
-    """A regression, as arrays with one value for each row."""
+    """A regression, as arrays with one value for each row, and its fit if that is known."""
 
     design: Matrix
     y: Array
@@ -45,12 +45,13 @@ class Problem:
     family: Family
     sampling: Sampling
     offset: Array | None = None
+    fitted: GlmFit | None = None
 
     def fit(self) -> GlmFit:
-        return fit_glm(self.design, self.y, self.weights, self.family, self.offset)
+        return self.fitted or fit_glm(self.design, self.y, self.weights, self.family, self.offset)
 
     def with_columns(self, blocks: Iterable[Array]) -> "Problem":
-        return replace(self, design=with_columns(self.design, blocks))
+        return replace(self, design=with_columns(self.design, blocks), fitted=None)
 
     @property
     def room(self) -> float:
@@ -89,7 +90,10 @@ class Residuals:
         scaled = columns * self.root[:, None]
         lengths = np.einsum("ij,ij->j", scaled, scaled)
         root = self.root[self.rows, None]
-        scaled[self.rows] -= root * (self.design @ ((root * scaled[self.rows]).T @ self.design).T)
+        fitted = self.design @ ((root * scaled[self.rows]).T @ self.design).T
+        fitted *= root
+        scaled[self.rows] -= fitted
+        del fitted
         if self.added.size:
             scaled -= self.added @ (self.added.T @ scaled)
         kept, transform = _new_columns(scaled.T @ scaled, lengths)

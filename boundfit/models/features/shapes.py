@@ -116,6 +116,7 @@ class Variable:
         self.name = column.name
         self.codes, self.values = pd.factorize(column, sort=True)
         self.people, self.count = np.bincount(self.codes, people), len(self.values)
+        self.codes = self.codes.astype(np.int32)
         self.numbered = labelled and not is_labels(column) and self.count > 2
         self.numeric = not (labelled or is_labels(column)) and self.count > 2
         if self.numeric:

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -114,6 +114,12 @@ class OutcomeModel:
     def mean(self, eta: Array) -> Array:
         with np.errstate(all="ignore"):
             return self.scale.origin + self.scale.span * self.scale.family.mean(eta.copy())
+
+    @property
+    def problem(self) -> Problem:
+        return replace(
+            _problem(self.study, self.scale, self.matrices, self.censoring), fitted=self.fit
+        )
 
     def scores(self) -> Matrix:
         return weight_scores(self.fit, self.censoring, self.study.rows.sampling)
