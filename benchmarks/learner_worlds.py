@@ -71,6 +71,14 @@ def _steps(d: pd.DataFrame) -> np.ndarray:
     return (shared + 0.4 * (d.site == "west") - 0.85).to_numpy()
 
 
+def _stripes(d: pd.DataFrame) -> np.ndarray:
+    """Bands across two covariates, which only trees find."""
+    return (np.tanh(3 * np.sin(3 * (d.x1 + d.x3))) + 0.5 * d.x2).to_numpy()
+
+
+STRIPES = World(
+    lambda d: expit(-0.4 + _stripes(d)), lambda d, a: expit(-0.9 + _stripes(d) + 0.4 * a)
+)
 CURVES = World(
     lambda d: 0.05 + 0.9 * expit(-0.3 + _curves(d) + 0.3 * (d.site == "east").to_numpy()),
     lambda d, a: expit(-0.9 + _curves(d) + (0.3 * d.x5 + a * (0.5 + 0.3 * d.x2)).to_numpy()),

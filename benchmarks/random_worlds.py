@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
+from benchmarks.studies import oracle_difference
+
 Term = Callable[[pd.DataFrame], np.ndarray]
 KINDS = ["normal", "uniform", "skewed", "age", "binary", "label", "code"]
 POPULATION = 60_000
@@ -74,12 +76,14 @@ class Study:
     difference: float
     in_subgroup: float
     in_overlap: float
+    oracle: float
 
 
-def draw_study(seed: int, dose: bool = False, follow_up: bool = False) -> Study:
+def draw_study(seed: int, dose: bool = False, follow_up: bool = False, rows: int = 0) -> Study:
     """With `follow_up`, y counts events in a time whose logarithm is the column `log_time`."""
     rng = np.random.default_rng(seed)
     size = round(np.exp(rng.uniform(np.log(200), np.log(20_000))))
+    size = rows or size
     kinds = list(rng.choice(KINDS, rng.integers(2, 9)))
     people = draw_covariates(rng, kinds, POPULATION + size)
     terms = np.column_stack([_draw_term(rng, kinds, at)(people) for at in range(len(kinds))])
@@ -122,6 +126,7 @@ def draw_study(seed: int, dose: bool = False, follow_up: bool = False) -> Study:
     }
     people["y"] = draws[family]()
     gain = np.asarray(mean(levels[1]) - mean(levels[0]))
+    known = people["a"], people["y"], chance, mean(levels[0]), mean(levels[1])
     return Study(
         people.iloc[:size],
         people.assign(y=expected if family != "binary" else people["y"]),
@@ -130,4 +135,5 @@ def draw_study(seed: int, dose: bool = False, follow_up: bool = False) -> Study:
         gain.mean(),
         gain[people["g"] == 1].mean(),
         np.average(gain, weights=chance * (1 - chance)),
+        oracle_difference(*(np.asarray(each)[:size] for each in known)),
     )

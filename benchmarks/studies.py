@@ -36,6 +36,14 @@ def cohort(rows: int, covariates: int, seed: int = 0) -> pd.DataFrame:
     )
 
 
+def oracle_difference(a, y, chance, untreated, treated) -> float:
+    """The doubly robust estimate from the true propensities and means."""
+    weights = np.where(a == 1, 1 / chance, -1 / (1 - chance))
+    return float(
+        np.mean(treated - untreated + weights * (y - np.where(a == 1, treated, untreated)))
+    )
+
+
 def best_time(job: Callable[[], object], repeats: int = 3) -> float:
     """The shortest of a few wall times, in seconds."""
     times = []

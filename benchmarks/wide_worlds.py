@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from benchmarks.studies import oracle_difference
+
 COVARIATES = [f"x{j}" for j in range(20)]
 
 
@@ -50,10 +52,10 @@ DESIGNS = {
 
 
 class WideStudy(NamedTuple):
-    """The rows, and the true difference in the risk of `event` among these same people."""
+    """The rows, and the difference in the risk of `event` as the true models estimate it."""
 
     data: pd.DataFrame
-    difference: float
+    oracle: float
 
 
 def draw_wide(design: str, rows: int, seed: int) -> WideStudy:
@@ -67,10 +69,11 @@ def draw_wide(design: str, rows: int, seed: int) -> WideStudy:
         values = weights[: len(terms)] @ terms
         return 0.8 * values / values.std()
 
-    a, eta = rng.binomial(1, expit(index(chosen) - 0.3)), index(chosen + 0.7 * apart) - 1.2
+    chance, eta = expit(index(chosen) - 0.3), index(chosen + 0.7 * apart) - 1.2
+    a = rng.binomial(1, chance)
     data = pd.DataFrame(x.T, columns=COVARIATES).assign(
         a=a,
         event=rng.binomial(1, expit(eta + 0.4 * a)),
         weight=70 + 5 * eta + 2 * a + rng.normal(0, 8, rows),
     )
-    return WideStudy(data, np.mean(expit(eta + 0.4) - expit(eta)))
+    return WideStudy(data, oracle_difference(a, data.event, chance, expit(eta), expit(eta + 0.4)))
