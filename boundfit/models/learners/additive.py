@@ -166,7 +166,7 @@ class _Fit:
         self, values: Array, levels: Array, sample: Sample, family: Family, terms: AdditiveTerms
     ) -> None:
         self.values, self.sample, self.family = values, sample, family
-        self.many_rows = len(values) > _MANY_ROWS
+        self.many_rows = len(values) >= _MANY_ROWS
         self.precision = np.float32 if self.many_rows else np.float64
         # These stay in double precision, so that a step cuts tied values as it will in predicting.
         self.lines = terms.lines(values)
