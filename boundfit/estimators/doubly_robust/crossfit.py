@@ -1,7 +1,7 @@
 """Fit each learner without one fold, and predict for that fold."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import joblib
@@ -15,11 +15,14 @@ from boundfit.estimators.doubly_robust.folds import Order, Split
 from boundfit.estimators.doubly_robust.transport import Target
 from boundfit.inference.resampling import Inference
 from boundfit.models.censoring import CensoringWeights
+from boundfit.models.learners.builtin import count_columns, with_new_trees
 from boundfit.models.learners.sample import Learner, Model, Sample
 
 # A learner sees each person of a merged row, up to this many or the rows that the user gave.
 MOST_PEOPLE = 200_000
 _ARM = "(treatment)"
+# With this many people, and this many for each column, an additive part needs no folds.
+_FEWEST_TO_KEEP, _PEOPLE_TO_KEEP_A_COLUMN = 10_000, 50
 
 
 class Task(NamedTuple):
@@ -67,6 +70,8 @@ class CrossFit:
         None if only the propensities are wanted.
     pooled
         Whether one outcome model takes the treatment as a covariate, rather than one for each arm.
+    kept
+        By role, models fitted to everybody, of which a fold fits only the trees again.
     """
 
     covariates: pd.DataFrame
@@ -84,6 +89,7 @@ class CrossFit:
     propensity_learner: Learner
     pooled: bool
     inference: Inference
+    kept: dict[str, Model] = field(default_factory=dict)
 
     @classmethod
     def of(cls, study: Study, censoring: CensoringWeights | None, **choices: Any) -> "CrossFit":
@@ -101,6 +107,14 @@ class CrossFit:
             most_people=max(MOST_PEOPLE, len(study.rows.kept)),
             **choices,
         )
+
+    def keeping(self, models: dict[Task, Model], units: float) -> "CrossFit":
+        kept = {
+            task.role: model
+            for task, model in models.items()
+            if units > max(_FEWEST_TO_KEEP, _PEOPLE_TO_KEEP_A_COLUMN * count_columns(model))
+        }
+        return replace(self, kept=kept)
 
     def predictions(self) -> list[Predictions]:
         levels, rows = len(self.labels), 0 if self.target is None else len(self.target.frame)
@@ -170,13 +184,18 @@ class CrossFit:
         rng = np.random.default_rng([self.inference.seed, len(task.role), *key])
         seed, people = int(rng.integers(2**31)), split.training(task.fold)
         if task.role == "outcome":
-            assert self.outcome_learner is not None
             people *= np.isin(self.arm, task.levels) & (self.censoring > 0)
             frame = self.with_arm(self.covariates, self.arm)
             sample = self._sample(frame, self.y, people, self.weight * self.censoring)
+        else:
+            classes = np.where(self.arm < 0, len(self.labels), self.arm)
+            sample = self._sample(self.covariates, classes, people, self.weight)
+        # A target's odds depend on the size of the fold, so its model is always fitted again.
+        if task.role != "target" and task.role in self.kept:
+            return with_new_trees(self.kept[task.role], sample, seed), 1.0
+        if task.role == "outcome":
+            assert self.outcome_learner is not None
             return self.outcome_learner.fit_mean(sample, self.outcome_range, seed), 1.0
-        classes = np.where(self.arm < 0, len(self.labels), self.arm)
-        sample = self._sample(self.covariates, classes, people, self.weight)
         if self.target is None or task.role == "treatment":
             return self.propensity_learner.fit_classes(sample, seed), 1.0
         held = self.target.share_in(split, task.fold) * (split.count > 1)

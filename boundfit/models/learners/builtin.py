@@ -19,12 +19,13 @@ from boundfit.models.learners.additive import (
 )
 from boundfit.models.learners.sample import Constant, Model, OneAgainstRest, Sample
 from boundfit.models.learners.terms import AdditiveTerms, Lines, as_numbers
-from boundfit.models.learners.trees import Flat, Predictor, boost, fit_forest
+from boundfit.models.learners.trees import Boosted, Flat, Predictor, boost, fit_forest
 
 Fitter = Callable[[Array, Array, Sample, Family, np.random.Generator], Predictor]
 
 # Beyond this many rows an additive model gains little, and only the trees see them all.
 _MOST_ADDITIVE_ROWS = 100_000
+_ANY_EVIDENCE = -0.5
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,35 @@ class Fitted:
         return f"<fitted {type(self.predictor).__name__.lower()} model>"
 
 
+def _additive_part(model: Fitted) -> Additive:
+    part = model.predictor.start if isinstance(model.predictor, Boosted) else model.predictor
+    assert isinstance(part, Additive)
+    return part
+
+
+def count_columns(model: Model) -> int:
+    """Of the largest additive part in a model from "auto"."""
+    if isinstance(model, OneAgainstRest):
+        return max(map(count_columns, model.models))
+    return len(_additive_part(model).penalties) if isinstance(model, Fitted) else 0
+
+
+def with_new_trees(model: Model, sample: Sample, seed: int) -> Model:
+    """A model from "auto", with the same additive part, and trees grown afresh on `sample`."""
+    if isinstance(model, OneAgainstRest):
+        classes = enumerate(model.models, len(model.models) == 1)
+        pairs = ((each, replace(sample, y=1.0 * (sample.y == at))) for at, each in classes)
+        return OneAgainstRest([with_new_trees(*pair, seed) for pair in pairs])
+    if not isinstance(model, Fitted):
+        return model
+    scaled = replace(sample, y=(sample.y - model.origin) / model.unit)
+    # Trees that have helped with everybody need not prove it again in each fold.
+    evidence = _ANY_EVIDENCE if isinstance(model.predictor, Boosted) else 1
+    rest = scaled, model.family, np.random.default_rng(seed), evidence
+    trees = boost(_additive_part(model), *as_numbers(sample.frame), *rest)
+    return replace(model, predictor=trees)
+
+
 def _thinned(
     values: Array, sample: Sample, most: float, rng: np.random.Generator
 ) -> tuple[Array, Sample]:
@@ -110,7 +140,7 @@ def _boosting(
     values: Array, levels: Array, sample: Sample, family: Family, rng: np.random.Generator
 ) -> Predictor:
     level = family.link(np.average(sample.y, weights=sample.weights, keepdims=True))
-    return boost(Flat(level[0]), values, levels, sample, family, rng, evidence=-0.5)
+    return boost(Flat(level[0]), values, levels, sample, family, rng, _ANY_EVIDENCE)
 
 
 def _lasso(

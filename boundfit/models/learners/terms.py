@@ -174,7 +174,7 @@ def _curves_from_powers(degree: int) -> Array:
     """Legendre polynomials' coefficients. Shrinking the higher orders more makes a curve smooth."""
     orders = np.arange(1, degree + 1)
     sizes = np.sqrt(2 * orders + 1) * (2 / np.maximum(orders, 2)) ** 1.5
-    plain = [np.pad(leg2poly([0] * order + [1]), (0, degree - int(order))) for order in orders]
+    plain = [np.pad(leg2poly([0] * order + [1]), (0, degree - order)) for order in orders.tolist()]
     return sizes[:, None] * plain
 
 

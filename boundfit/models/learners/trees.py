@@ -11,7 +11,7 @@ from boundfit.core.arrays import Array
 from boundfit.core.families import Family
 from boundfit.models.learners.additive import mean_of
 from boundfit.models.learners.sample import Sample
-from boundfit.models.learners.terms import edges_below
+from boundfit.models.learners.terms import edges_below, tiles
 
 # From the values of `as_numbers` to η.
 Predictor = Callable[[Array], Array]
@@ -59,7 +59,8 @@ class Binning:
     def __call__(self, values: Array) -> Array:
         binned = self.ordering(values)
         for column, edges in zip(binned.T, self.edges, strict=True):
-            column[:] = edges_below(edges, column)
+            for rows in tiles(len(column)):
+                column[rows] = edges_below(edges, column[rows])
         return binned
 
 
@@ -99,7 +100,8 @@ def boost(
 ) -> Predictor:
     """Add rounds of trees, each a Newton step, while they lower a held-out loss.
 
-    The first, short, round must lower it by `evidence` standard errors.
+    The first, short, round must lower it by `evidence` standard errors. Trees would overfit the
+    rows that they predict for, so there that one round only tries whether to cross-fit.
     """
     from sklearn.ensemble import HistGradientBoostingRegressor
 
@@ -111,7 +113,7 @@ def boost(
     binning = Binning.of(values, ordering, rng)
     binned = binning(values)
     training, rounds = binned[~held], list[Any]()
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(1 if sample.for_residuals else _MOST_ROUNDS):
         mean = mean_of(eta, family)
         # The floor keeps a surprising outcome from becoming a huge working response.
         curvature = np.maximum(family.slope(mean), family.slope(mean).mean() / 5)
