@@ -104,6 +104,7 @@ def learn_flexibly(study: Study, inference: Inference) -> Learned:
             return Learned(job, found, censoring, found[0], model)
         if columns * _PEOPLE_PER_COLUMN <= study.rows.sampling.unit_counts.sum():
             return Learned(job, found, censoring, found[0])
+    job = job.keeping(found[0].models, study.rows.sampling.unit_counts.sum())
     job = replace(job, splits=make_splits(study, None, None, job.order, np.random.default_rng(0)))
     return Learned(job, job.predictions(), censoring, found[0])
 
