@@ -100,8 +100,7 @@ def boost(
 ) -> Predictor:
     """Add rounds of trees, each a Newton step, while they lower a held-out loss.
 
-    The first, short, round must lower it by `evidence` standard errors. Trees would overfit the
-    rows that they predict for, so there that one round only tries whether to cross-fit.
+    The first, short, round must lower it by `evidence` standard errors.
     """
     from sklearn.ensemble import HistGradientBoostingRegressor
 
@@ -113,7 +112,7 @@ def boost(
     binning = Binning.of(values, ordering, rng)
     binned = binning(values)
     training, rounds = binned[~held], list[Any]()
-    for _ in range(1 if sample.for_residuals else _MOST_ROUNDS):
+    for _ in range(_MOST_ROUNDS):
         mean = mean_of(eta, family)
         # The floor keeps a surprising outcome from becoming a huge working response.
         curvature = np.maximum(family.slope(mean), family.slope(mean).mean() / 5)
