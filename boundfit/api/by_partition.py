@@ -7,22 +7,26 @@ import numpy as np
 import pandas as pd
 
 from boundfit.api.assembly import describe, require_free_names
-from boundfit.core.errors import InputError, NotEstimableError
-from boundfit.data.census import Census, Sifting, is_numbers
+from boundfit.core.errors import BoundfitError, InputError, NotEstimableError
+from boundfit.data.census import SAMPLE_ROWS, Census, Sifting, is_numbers
 from boundfit.data.chunks import ChunkReader
-from boundfit.data.columns import find_column
+from boundfit.data.columns import find_column, require_frame
 from boundfit.data.formula import PatsyFormula
-from boundfit.data.frames import MOST_VALUES_AT_ONCE, as_pandas, is_dask, loaded
+from boundfit.data.frames import is_dask, loaded
 from boundfit.data.layout import IMPUTATION_COLUMNS, matching_headers
 from boundfit.data.partitions import Partitions
 from boundfit.data.roles import Request, Roles
 from boundfit.data.study import Study
-from boundfit.estimators.partitioned.passes import StraysError, TooFewError
+from boundfit.estimators.partitioned.passes import Counts, StraysError
 from boundfit.estimators.partitioned.standardise import standardise_by_partition
 from boundfit.inference.effects import Standardised
 from boundfit.inference.resampling import Inference
 from boundfit.presentation.description import Description
 
+# Rows times the columns used, beyond which a copy of them as numbers would be most of the memory.
+MOST_VALUES_AT_ONCE = 2 * 10**8
+# With fewer rows than this for each of a factor's levels, shrinking their effects is a real bias.
+_ROWS_PER_LEVEL = 2000
 _MOST_SAMPLES = 4
 _DESIGN = ("weights", "frequency", "cluster", "offset")
 
@@ -44,7 +48,9 @@ def fit_by_partition(
     if not is_dask(data):
         if given or not isinstance(request.formula, str | None):
             return data, None
-        data = top = as_pandas(data, "data")
+        data = top = require_frame(data)
+        if data.size <= MOST_VALUES_AT_ONCE and (request.formula or request.family):
+            return data, None
     elif given:
         way_out = (
             "Name a column." if given[0] in _DESIGN else "Call .compute() on the columns used."
@@ -56,26 +62,43 @@ def fit_by_partition(
     else:
         top = data._meta
     partitions, sifting = _read_roles(data, top.iloc[:0], request, inference)
-    if not is_dask(data) and len(data) * len(partitions.headers) <= MOST_VALUES_AT_ONCE:
+    if not is_dask(data) and not _gains(data, partitions, sifting):
         return data, None
-    census = Census.of(partitions, sifting)
-    if census.chances is None:
-        return (census.sample(partitions) if is_dask(data) else data), None
+    try:
+        census = Census.of(partitions, sifting)
+        if census.chances is not None:
+            return data, _fit_from_samples(partitions, census, inference)
+    except BoundfitError:
+        # In memory the usual route can do more, and its errors are about all the rows.
+        if is_dask(data):
+            raise
+    return (census.sample(partitions) if is_dask(data) else data), None
+
+
+def _fit_from_samples(partitions: Partitions, census: Census, inference: Inference) -> Partitioned:
     for _ in range(_MOST_SAMPLES):
-        reader = ChunkReader.of(census, census.sample(partitions))
+        reader = ChunkReader.of(census, rows := census.sample(partitions))
         require_free_names(reader.sample)
         try:
-            return data, _fit(partitions, reader, inference)
+            return _described(
+                reader, inference, *standardise_by_partition(partitions, reader, rows, inference)
+            )
         except StraysError as strays:
             census = census.also(strays.args[0])
-        except TooFewError:
-            if is_dask(data):
-                raise
-            return data, None
     raise NotEstimableError(
         "The model has more rare combinations of its terms than a sample can hold.",
         "Merge rare levels, or use fewer interactions.",
     )
+
+
+def _gains(data: pd.DataFrame, partitions: Partitions, sifting: Sifting) -> bool:
+    """Whether a frame in memory is too wide, or has too large a factor for the default."""
+    if len(data) * len(partitions.headers) > MOST_VALUES_AT_ONCE:
+        return True
+    labels = (header for header, name in partitions.headers.items() if name in sifting.labelled)
+    most = max((loaded(data[header]).nunique() for header in labels), default=0)
+    stated = sifting.roles.formula or sifting.roles.request.family
+    return not stated and most * _ROWS_PER_LEVEL > len(data) > SAMPLE_ROWS
 
 
 def _read_roles(
@@ -110,8 +133,9 @@ def _read_roles(
     return partitions, Sifting(roles, design, frozenset([*labelled, *roles.by]))
 
 
-def _fit(partitions: Partitions, reader: ChunkReader, inference: Inference) -> Partitioned:
-    fit, counts, units = standardise_by_partition(partitions, reader, inference)
+def _described(
+    reader: ChunkReader, inference: Inference, fit: Standardised, counts: Counts, units: int
+) -> Partitioned:
     sample, census = reader.sample, reader.census
     note = (
         f"The estimates use every row. The model was chosen and checked on a sample of "

@@ -21,7 +21,7 @@ from boundfit.core.arguments import flag, is_number, refuse_together
 from boundfit.core.errors import InputError
 from boundfit.core.families import read_family
 from boundfit.core.parallel import WARNING_FILTERS
-from boundfit.data.frames import is_large
+from boundfit.data.frames import is_dask
 from boundfit.data.roles import Names, Request
 from boundfit.estimators.doubly_robust.overlap import overlap_population
 from boundfit.estimators.standardisation.default_model import standardise_by_default
@@ -30,6 +30,9 @@ from boundfit.inference.effects import Standardised
 from boundfit.inference.resampling import Inference
 from boundfit.limits.assumption import read_assumption, with_exposure_limit
 from boundfit.results.confounding import ConfoundingBounds
+
+# No frame in memory with fewer rows is read by partition, whose modules are slow to import.
+_FEWEST_BY_PARTITION = 10**5
 
 
 @WARNING_FILTERS.held()
@@ -238,7 +241,7 @@ def confounding_bounds(
         sampling_probability=sampling_probability,
     )
     unpartitioned = learning | {"graph": graph, "confounder": confounder}
-    if is_large(data):
+    if is_dask(data) or (getattr(data, "shape", None) and len(data) > _FEWEST_BY_PARTITION):
         from boundfit.api.by_partition import fit_by_partition
 
         planned = replace(inference, tails=hasattr(bounds, "replicates"))

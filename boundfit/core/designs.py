@@ -96,8 +96,11 @@ def transformed(design: Matrix, transform: Any) -> Matrix:
 
 def scaled(design: Matrix, rows: Array, factors: Array) -> Matrix:
     """The design's rows times `factors`, at the places that the mask `rows` gives among zeros."""
-    if not isinstance(design, SparseDesign) and rows.all():
-        return np.einsum("ij,i->ij", design, factors)
+    if rows.all():
+        dense = np.einsum("ij,i->ij", dense_part(design)[0], factors)
+        if not isinstance(design, SparseDesign):
+            return dense
+        return replace(design, sparse=sparse.diags_array(factors) @ design.sparse, dense=dense)
     return _times(summing_matrix(np.flatnonzero(rows), len(rows), factors), design)
 
 

@@ -20,7 +20,8 @@ from boundfit.data.formula import MAX_ABSORBED
 from boundfit.data.partitions import Partitions
 from boundfit.data.roles import Roles
 
-SAMPLE_ROWS, _FEWEST_ROWS, _SAMPLE_VALUES = 200_000, 30_000, 15 * 10**6
+# A wide frame has a smaller sample, but one in which a model can have a term for every column.
+SAMPLE_ROWS, _SAMPLE_VALUES, _ROWS_PER_COLUMN = 200_000, 15 * 10**6, 50
 # A number with more values than this, which the model does not take as labels, is a measurement.
 _FEW_VALUES = 200
 # A numeric treatment's cells are the whole numbers below this.
@@ -174,13 +175,14 @@ class Census:
 
     @classmethod
     def of(cls, partitions: Partitions, sifting: Sifting) -> "Census":
-        counts, total = partitions.map(_count, sifting, "Counting")[0], _Count()
+        counts, total = partitions.map(_count, sifting, "Counting"), _Count()
         for count in counts:
             total.add(count, sifting)
         starts = np.cumsum([0, *(count.rows[None] for count in counts)])
         missing = {str(n): total.rows[n] for n in partitions.headers.values() if total.rows[n]}
-        size = int(np.clip(_SAMPLE_VALUES // len(partitions.headers), _FEWEST_ROWS, None))
-        if starts[-1] <= (size := min(size, SAMPLE_ROWS)):
+        columns = len(partitions.headers)
+        size = min(max(_SAMPLE_VALUES // columns, _ROWS_PER_COLUMN * columns), SAMPLE_ROWS)
+        if starts[-1] <= size:
             return cls(sifting, starts, missing, None, starts[:0], total.clusters)
         refuse_missing(missing, total.cells.total(), starts[-1], sifting.roles.request.missing)
         for name in (name for name in sifting.labelled if total.firsts.get(name, {}) is None):
@@ -203,7 +205,7 @@ class Census:
 
     def sample(self, partitions: Partitions) -> pd.DataFrame:
         """The rows, indexed by their positions in the whole frame."""
-        pieces = [piece for part in partitions.map(_draw, self, "Sampling")[0] for piece in part]
+        pieces = [piece for part in partitions.map(_draw, self, "Sampling") for piece in part]
         if not pieces:
             raise InputError("data has no rows.")
         sample = pd.concat(pieces)

@@ -79,7 +79,7 @@ class ChunkReader:
                 spellings[name] = spelling[~stored.duplicated()]
         return cls(census, study, spellings, unit, rows.index.to_numpy()[study.rows.kept])
 
-    def __call__(self, chunk: pd.DataFrame) -> Study | None:
+    def __call__(self, chunk: pd.DataFrame, stands_for: Array | None = None) -> Study | None:
         """Its `rows.kept` are the chunk's own index, and `rows.missing` counts unknown labels."""
         sample, design = self.sample, self.census.sifting.design
         usable, unknown = self.census.sifting.usable(chunk)[0], {}
@@ -102,7 +102,10 @@ class ChunkReader:
         if "offset" in design:
             extras["offset"] = read_numbers(chunk[design["offset"]], "offset").to_numpy()
         kept = chunk.index.to_numpy()
-        rows = Rows(frame, extras, self._sampling(chunk), kept, kept, None, 0, unknown, {})
+        sampling = self._sampling(chunk)
+        if stands_for is not None:
+            sampling = replace(sampling, weight=sampling.weight * stands_for[usable])
+        rows = Rows(frame, extras, sampling, kept, kept, None, 0, unknown, {})
         arm, population = sample.treatment.arms(frame), sample.population
         if population.outside is None:
             population = replace(
@@ -145,19 +148,3 @@ class ChunkReader:
         return PartSampling(
             weight / self.unit, frequency, cluster, keys=hashed(pd.Index(values.to_numpy()))
         )
-
-    @property
-    def positions(self) -> Array:
-        """One for each of the sample's merged rows."""
-        positions = np.empty(len(self.sample.y), dtype=np.int64)
-        positions[self.sample.rows.merged_into] = self.sampled
-        return positions
-
-    @property
-    def sample_as_chunk(self) -> Study:
-        study, sampling = self.sample, self.sample.rows.sampling
-        part = PartSampling(sampling.weight, sampling.frequency)
-        population = study.population
-        if population.outside is None:
-            population = replace(population, weights=part.row_weights)
-        return replace(study, rows=replace(study.rows, sampling=part), population=population)

@@ -1,6 +1,5 @@
 """polars and Arrow frames, as pandas ones whose columns are converted only when read."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +7,6 @@ import numpy as np
 import pandas as pd
 
 from boundfit.core.errors import InputError
-
-# Rows times the columns used, beyond which a copy of them as numbers would be most of the memory.
-MOST_VALUES_AT_ONCE = 2 * 10**8
 
 
 @dataclass(frozen=True)
@@ -22,11 +18,6 @@ class _Unread:
 
 def is_dask(data: Any) -> bool:
     return type(data).__module__.startswith("dask") and hasattr(data, "columns")
-
-
-def is_large(data: Any) -> bool:
-    """Whether it may have to be read by partition."""
-    return is_dask(data) or math.prod(getattr(data, "shape", ())) > MOST_VALUES_AT_ONCE
 
 
 def as_pandas(data: Any, name: str) -> pd.DataFrame:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from typing import Any
 
 import pandas as pd
@@ -10,7 +12,14 @@ from boundfit.core.parallel import compute_with_progress, parcel_for_dask, run_t
 from boundfit.data.frames import is_dask, loaded
 
 # The most values of a partition that are worked on at once, and the most rows.
-_CHUNK_VALUES, _CHUNK_ROWS = 2 * 10**7, 2**17
+_CHUNK_VALUES, _CHUNK_ROWS = 12 * 10**6, 2**15
+
+
+# A term can be large, so few are held at once: a frame in memory's, and those that Dask hands back.
+_RUNS, _MOST_GATHERED = 4, 20
+
+OnPartition = Callable[[Any, int, Iterator[pd.DataFrame]], Any]
+OnShard = Callable[[Any, Sequence[Any]], Any]
 
 
 @dataclass(frozen=True)
@@ -22,61 +31,66 @@ class Partitions:
     n_jobs: int | None
     progress: bool | None
 
-    def map(
-        self,
-        function: Callable[[Any, int, Iterator[pd.DataFrame]], Any],
-        shared: Any,
-        label: str,
-        regroup: Callable[[Any, Sequence[Any]], Any] | None = None,
-        shards: int = 0,
-    ) -> tuple[list[Any], list[Any]]:
-        """`function(shared, number, chunks)` for each partition in order, and any shards.
+    def map(self, function: OnPartition, shared: Any, label: str) -> list[Any]:
+        """`function(shared, number, chunks)` for each partition, in order."""
+        return self._run(_Work(function, shared, self.headers, None), label, False, 0)
 
-        With `regroup`, the function gives a result and then `shards` pieces. The pieces of one
-        number, from all the partitions, meet in `regroup(shared, pieces)`.
+    def total(
+        self, function: OnPartition, shared: Any, label: str, regroup: OnShard, shards: int
+    ) -> Any:
+        """The sum of what the partitions give, and of what their shards give.
+
+        The function gives a term of the sum and then `shards` pieces. The pieces of one number,
+        from all the partitions, meet in `regroup(shared, pieces)`, which gives another term.
         """
-        job = _OnPartition(function, shared, self.headers, regroup)
+        work = _Work(function, shared, self.headers, regroup)
+        return reduce(add, self._run(work, label, True, shards))
+
+    def _run(self, work: "_Work", label: str, summed: bool, shards: int) -> list[Any]:
         if not is_dask(self.data):
-            size = _chunk_rows(len(self.headers))
+            size = -(-len(self.data) // _RUNS)
             runs = [self.data.iloc[at : at + size] for at in range(0, len(self.data), size)]
             options: dict[str, Any] = {"n_jobs": self.n_jobs, "progress": self.progress}
-            found = run_tasks(_call, job, [*enumerate(runs)], large=False, label=label, **options)
-            if regroup is None:
-                return found, []
-            results, *pieces = zip(*found, strict=True)
-            return list(results), [regroup(shared, each) for each in pieces]
+            found = run_tasks(_call, work, [*enumerate(runs)], large=False, label=label, **options)
+            if not summed:
+                return found
+            own, *pieces = zip(*found, strict=True)
+            return [*own, *(_call(work, (None, each)) for each in pieces)]
         parts = self.data[list(self.headers)].to_delayed()
-        with parcel_for_dask(_call, job) as run:
+        with parcel_for_dask(_call, work) as run:
             tasks = [run(number, part) for number, part in enumerate(parts)]
-            groups = [run(None, [task[1 + at] for task in tasks]) for at in range(shards)]
-            results = tuple(task[0] for task in tasks) if regroup else tuple(tasks)
-            found = compute_with_progress([*results, *groups], label, self.progress)
-        return found[: len(tasks)], found[len(tasks) :]
+            if summed:
+                terms = [task[0] for task in tasks]
+                terms += [run(None, [task[1 + at] for task in tasks]) for at in range(shards)]
+                size = -(-len(terms) // _MOST_GATHERED)
+                tasks = [reduce(add, terms[at : at + size]) for at in range(0, len(terms), size)]
+            return compute_with_progress(tasks, label, self.progress)
 
 
-def _chunk_rows(columns: int) -> int:
-    return min(max(_CHUNK_VALUES // columns, 1), _CHUNK_ROWS)
+def in_chunks(frame: pd.DataFrame, columns: int | None = None) -> Iterator[pd.DataFrame]:
+    """Runs of rows, of which so many `columns` will be used."""
+    size = min(max(_CHUNK_VALUES // (columns or frame.shape[1]), 1), _CHUNK_ROWS)
+    return (frame.iloc[start : start + size] for start in range(0, len(frame), size))
 
 
 @dataclass(frozen=True)
-class _OnPartition:
-    function: Callable[[Any, int, Iterator[pd.DataFrame]], Any]
+class _Work:
+    function: OnPartition
     shared: Any
     headers: dict[Hashable, Hashable]
     regroup: Any
 
     def chunks(self, part: pd.DataFrame) -> Iterator[pd.DataFrame]:
         """Each is indexed by its rows' positions in the partition."""
-        size = _chunk_rows(len(self.headers))
-        for start in range(0, len(part), size):
-            rows = part.iloc[start : start + size]
+        start = 0
+        for rows in in_chunks(part, len(self.headers)):
             columns = {name: loaded(rows[header]) for header, name in self.headers.items()}
             chunk = pd.DataFrame(columns, copy=False)
-            chunk.index = pd.RangeIndex(start, start + len(rows))
+            chunk.index = pd.RangeIndex(start, start := start + len(rows))
             yield chunk
 
 
-def _call(job: _OnPartition, task: tuple[int | None, Any]) -> Any:
+def _call(job: _Work, task: tuple[int | None, Any]) -> Any:
     number, content = task
     if number is None:
         return job.regroup(job.shared, content)

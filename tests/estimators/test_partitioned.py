@@ -104,7 +104,7 @@ def test_trees_that_saw_a_small_part_of_the_frame_support_no_conclusion(data):
     frame["y"] = 20 + 3 * boxes + rng.normal(size=len(x))
     ours, theirs = (run(f, covariates=list(frame)[:4], n_boot=100) for f in (split(frame), frame))
     assert "cross-fitted" in ours.description.model
-    assert "Only trees fit" in ours.doubts[0]
+    assert "These data need trees" in ours.doubts[0]
     widths = [np.ptp(limits(fit)) for fit in (ours, theirs)]
     assert widths[0] > widths[1]
 
@@ -171,8 +171,8 @@ def test_other_functions_say_to_compute(data):
 
 def test_a_very_wide_frame_in_memory_is_read_in_runs(data, monkeypatch):
     whole = run(data, n_boot=100, **PLAIN)
-    for module in ("data.frames", "api.by_partition"):
-        monkeypatch.setattr(f"boundfit.{module}.MOST_VALUES_AT_ONCE", 10_000)
+    monkeypatch.setattr("boundfit.api.confounding._FEWEST_BY_PARTITION", 0)
+    monkeypatch.setattr("boundfit.api.by_partition.MOST_VALUES_AT_ONCE", 10_000)
     monkeypatch.setattr("boundfit.data.partitions._CHUNK_ROWS", 6000)
     ours = run(data, n_boot=100, **PLAIN)
     assert "on a sample of" in " ".join(ours.description.notes)

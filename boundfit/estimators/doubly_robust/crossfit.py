@@ -210,9 +210,8 @@ class CrossFit:
         if not self.pooled:
             return frame
         labels: list[Hashable] = list(range(len(self.labels)))
-        frame = frame.copy(deep=False)
-        frame.insert(0, _ARM, pd.Categorical.from_codes(arm, labels), allow_duplicates=True)
-        return frame
+        treatment = pd.Series(pd.Categorical.from_codes(arm, labels), frame.index, name=_ARM)
+        return pd.concat([treatment, frame], axis=1)
 
     def _sample(self, frame: pd.DataFrame, y: Array, people: Array, weight: Array) -> Sample:
         copies = np.ceil(people * min(self.most_people / people.sum(), 1)).astype(int)

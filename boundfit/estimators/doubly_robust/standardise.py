@@ -82,8 +82,11 @@ def standardise_learner(
     return standardise_learned(study, Learned(job, found, censoring, found[0]), inference)
 
 
-def learn_flexibly(study: Study, inference: Inference) -> Learned:
-    """Fit "auto" once, to everybody; or cross-fit it, if it needs trees or very many columns."""
+def learn_flexibly(study: Study, inference: Inference, is_sample: bool = False) -> Learned:
+    """Fit "auto" once, to everybody; or cross-fit it, if it needs trees or very many columns.
+
+    The additive fit to a partitioned frame's sample is balanced later, on every row.
+    """
     auto = Named("auto")
     _check_question(study, auto)
     censoring = censoring_weights(study)
@@ -100,9 +103,12 @@ def learn_flexibly(study: Study, inference: Inference) -> Learned:
         model = found[0].models[Task(0, 0, "outcome", tuple(range(len(job.labels))))]
         assert isinstance(model, Fitted) and isinstance(model.predictor, Additive)
         columns = len(model.predictor.penalties) + len(study.population.groups) * len(job.labels)
-        if columns * max(len(study.y), len(study.population.member)) <= _MOST_BALANCED:
+        if (
+            not is_sample
+            and columns * max(len(study.y), len(study.population.member)) <= _MOST_BALANCED
+        ):
             return Learned(job, found, censoring, found[0], model)
-        if columns * _PEOPLE_PER_COLUMN <= study.rows.sampling.unit_counts.sum():
+        if is_sample or columns * _PEOPLE_PER_COLUMN <= study.rows.sampling.unit_counts.sum():
             return Learned(job, found, censoring, found[0])
     job = job.keeping(found[0].models, study.rows.sampling.unit_counts.sum())
     job = replace(job, splits=make_splits(study, None, None, job.order, np.random.default_rng(0)))

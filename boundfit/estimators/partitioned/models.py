@@ -20,8 +20,7 @@ from boundfit.estimators.standardisation.regression import within_range
 from boundfit.inference.linearised import events_needed
 from boundfit.models.features.extended import frozen
 from boundfit.models.glm import GlmFit
-from boundfit.models.learners.additive import Additive
-from boundfit.models.learners.builtin import Fitted
+from boundfit.models.learners.builtin import Fitted, additive_part
 from boundfit.models.learners.sample import Model
 from boundfit.models.learners.terms import as_numbers
 from boundfit.models.outcome.regression import OutcomeModel, Scale
@@ -90,9 +89,6 @@ class ChunkRegression:
         design, total = fit.basis.of(matrices.observed), study.rows.sampling.row_weights @ loss
         return study, Evaluated(levels, design, residual, curvature, float(total))
 
-    def penalty(self, people: float) -> Array:
-        return np.zeros(self.fit.basis.transform.shape[1])
-
     def moved(self, step: Array) -> "ChunkRegression":
         coefficients = self.fit.coefficients + self.fit.basis.transform @ step
         return replace(self, fit=replace(self.fit, coefficients=coefficients))
@@ -103,7 +99,7 @@ class ChunkRegression:
 
 @dataclass(frozen=True)
 class ChunkLearners:
-    """The default's learners. One step on every row balances an additive outcome model's columns.
+    """The default's learners. One step on every row balances the outcome's additive columns.
 
     Attributes
     ----------
@@ -113,8 +109,6 @@ class ChunkLearners:
         If the models have trees: the sample's cross-fitted predictions, and its positions.
     floors
         For each level, the least propensity that is used.
-    cells, people
-        The number of subgroups times that of levels, and the size of the sample.
     """
 
     job: CrossFit
@@ -124,8 +118,6 @@ class ChunkLearners:
     held_out: Pieces | None
     sampled: Array
     floors: Array
-    cells: int
-    people: float
     iterates = False
 
     @property
@@ -173,12 +165,11 @@ class ChunkLearners:
     def _at(self, study: Study, frame: Any, level: int, group: Array) -> tuple[Array, Matrix]:
         """μ at one level; and the columns, with a free mean for each level in each subgroup."""
         values = as_numbers(self.job.with_arm(frame, np.full(len(frame), level)))[0]
-        count, additive = len(study.treatment.levels), self.outcome.predictor
+        count, additive = len(study.treatment.levels), additive_part(self.outcome)
         cells = (group * count + level)[:, None] == np.arange(len(study.population.groups) * count)
-        if not isinstance(additive, Additive):
-            return self.outcome.mean(additive(values)), cells.astype(float)
+        trees = None if additive is self.outcome.predictor else self.outcome.predictor(values)
         values = additive.codes(values)
-        dense: Matrix = additive.terms(values, spare=cells.shape[1])
+        dense: Matrix = np.ascontiguousarray(additive.terms(values, spare=cells.shape[1]))
         dense[:, -cells.shape[1] :] = cells
         eta, factors = dense[:, : len(additive.coefficients)] @ additive.coefficients, []
         for index, effects in self._factors:
@@ -187,28 +178,17 @@ class ChunkLearners:
             factors.append(summing_matrix(codes, len(effects), np.ones(len(codes))).T)
         if factors:
             dense = SparseDesign(sparse.hstack(factors, format="csr"), dense, factors[0].shape[1])
-        return self.outcome.mean(eta), dense
+        return self.outcome.mean(eta if trees is None else trees), dense
 
     @property
     def _factors(self) -> list[tuple[int, Array]]:
         """With the largest first, which is absorbed."""
-        return sorted(
-            getattr(self.outcome.predictor, "intercepts", {}).items(), key=lambda f: -len(f[1])
-        )
+        return sorted(additive_part(self.outcome).intercepts.items(), key=lambda f: -len(f[1]))
 
     def _slopes(self, mean: Array, columns: Matrix, adder: Any) -> Array:
         origin, unit = self.outcome.origin, self.outcome.unit
         slope = unit * self.family.slope((mean - origin) / unit)
         return left_times(adder.multiply(slope).tocsc(), columns)
-
-    def penalty(self, people: float) -> Array:
-        """The sample's priors, which all the rows outweigh by more than it did."""
-        additive, cells = self.outcome.predictor, np.full(self.cells, 1e-10)
-        if not isinstance(additive, Additive):
-            return cells
-        ends = np.cumsum([len(additive.coefficients), *map(len, additive.intercepts.values())])
-        terms, *factors = np.split(additive.penalties * self.people / people, ends[:-1])
-        return np.concatenate([*sorted(factors, key=lambda each: -len(each)), terms, cells]) + 1e-10
 
     def moved(self, step: Array) -> "ChunkLearners":
         return self

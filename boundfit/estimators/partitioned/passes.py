@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
 from operator import add
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from boundfit.core.designs import Matrix, SparseDesign, summed
 from boundfit.core.errors import ConvergenceError, NotEstimableError
 from boundfit.core.families import Family
 from boundfit.data.chunks import ChunkReader, PartSampling
-from boundfit.data.partitions import Partitions
+from boundfit.data.partitions import Partitions, in_chunks
 from boundfit.data.study import Study
 from boundfit.estimators.partitioned.sums import Evaluated, Grid, Totals, chunk_totals, unit_totals
 from boundfit.inference.effects import ArmEstimate
@@ -31,6 +30,8 @@ _MOST_PASSES = 30
 # A step's square, as a share of the residuals' own, below which its first-order term is exact.
 _LAST_STEP = 1e-7
 _CLUSTERS_IN_A_SHARD = 200_000
+# In units of one person's information, which leaves next to nothing unbalanced.
+_RIDGE = 0.01
 _MOST_STRAYS = 5_000
 
 
@@ -46,9 +47,6 @@ class ChunkModel(Protocol):
     def __call__(self, study: Study, positions: Array) -> tuple[Study, Evaluated]:
         """The chunk with its target's weights, and the model there."""
 
-    def penalty(self, people: float) -> Array:
-        """What is added to the Hessian's diagonal, as a share of the whole weight."""
-
     def moved(self, step: Array) -> "ChunkModel": ...
 
     def events_needed(self, design: Matrix) -> int: ...
@@ -58,17 +56,12 @@ class StraysError(Exception):
     """The sample lacks a kind of row. `args[0]` holds the positions of some."""
 
 
-class TooFewError(NotEstimableError):
-    """First-order terms would not give the intervals that refitting gives."""
-
-
 @dataclass
 class Counts:
     """How many rows and people were used, and what they were like."""
 
     rows: int = 0
     people: float = 0.0
-    weight: float = 0.0
     off_limits: Any = 0.0
     sizes: Any = 0.0
     unknown: Counter[str] = field(default_factory=Counter)
@@ -76,6 +69,14 @@ class Counts:
 
     def __add__(self, other: "Counts") -> "Counts":
         return Counts(*map(add, vars(self).values(), vars(other).values()))
+
+
+class _Found(NamedTuple):
+    totals: Totals
+    counts: Counts
+
+    def __add__(self, other: Any) -> "_Found":
+        return _Found(*map(add, self, other))
 
 
 @dataclass(frozen=True)
@@ -88,24 +89,34 @@ class _Pass:
 
 
 def estimate_by_partition(
-    partitions: Partitions, reader: ChunkReader, model: ChunkModel, inference: Inference
+    partitions: Partitions,
+    reader: ChunkReader,
+    rows: pd.DataFrame,
+    model: ChunkModel,
+    inference: Inference,
 ) -> tuple[list[list[ArmEstimate]], Counts, int]:
     """For each subgroup, one estimate for each level; the counts; and the independent units."""
-    sample, found = model(reader.sample_as_chunk, reader.positions)
-    grid, absorbed = Grid.of(sample, found.levels), absorbed_in(found.design)
-    totals, needed = chunk_totals(sample, found, grid)[0], model.events_needed(found.design)
-    weight, people = sample.rows.sampling.row_weights.sum(), reader.census.starts[-1]
-    penalty = weight * model.penalty(people)
-    del sample, found
+
+    def in_sample() -> Iterator[tuple[Study, Evaluated]]:
+        """Its `rows`, weighted to stand for the whole frame."""
+        for chunk in in_chunks(rows):
+            if (study := reader(chunk, 1 / reader.census.chance(chunk))) is not None:
+                yield model(study, study.rows.kept)
+
+    grid, totals = Grid.of(reader.sample, in_sample()), Totals()
+    for study, found in in_sample():
+        totals += chunk_totals(study, found, grid)[0]
+        absorbed, needed = absorbed_in(found.design), model.events_needed(found.design)
+    # A learner's columns can repeat each other, and a rare level can have no information at all.
+    ridge = sparse.eye_array(len(totals.score)) * (0 if model.iterates else _RIDGE)
     if inference.n_boot and totals.sums.size > MOST_SUMS:
-        raise TooFewError("There are too many subgroups and levels for one covariance.", _WAY_OUT)
+        raise NotEstimableError(
+            "There are too many subgroups and levels for one covariance.", _WAY_OUT
+        )
     shards = -(-reader.census.clusters // _CLUSTERS_IN_A_SHARD)
 
     def solved(totals: Totals, right: Array) -> Array:
-        diagonal = sparse.diags_array(penalty)
-        return solve(
-            totals.hessian + diagonal if penalty.any() else totals.hessian, right, absorbed
-        )
+        return solve(totals.hessian + ridge, right, absorbed)
 
     best, step = np.inf, np.zeros(len(totals.score))
     for number in range(1, _MOST_PASSES + 1):
@@ -114,7 +125,9 @@ def estimate_by_partition(
         first = model.iterates and number == 1
         probes = None if first else _probes(totals.sums, slopes)
         job = _Pass(reader, model, grid, probes, 0 if first else shards)
-        totals, counts = _run(partitions, job, f"Pass {number}")
+        totals, counts = partitions.total(
+            _in_partition, job, f"Pass {number}", _in_shard, job.shards
+        )
         if counts.strays:
             raise StraysError(np.sort(counts.strays)[:_MOST_STRAYS])
         if totals.loss > best + 1e-12 * abs(best):
@@ -135,7 +148,7 @@ def estimate_by_partition(
     drawn = np.empty((0, totals.sums.size))
     if inference.n_boot:
         if min(counts.off_limits) < needed or not all(is_slight(c, inflation) for c in corrections):
-            raise TooFewError(
+            raise NotEstimableError(
                 "Too few people, events or clusters carry some estimate for first-order intervals.",
                 _WAY_OUT,
             )
@@ -163,13 +176,6 @@ def _probes(sums: Array, slopes: Array) -> Array:
     return np.hstack([direct, direct @ slopes])
 
 
-def _run(partitions: Partitions, job: _Pass, label: str) -> tuple[Totals, Counts]:
-    regroup = _in_shard if job.shards else None
-    results, shards = partitions.map(_in_partition, job, label, regroup, job.shards)
-    totals, counts = zip(*results, strict=True)
-    return reduce(add, [*totals, *shards]), reduce(add, counts)
-
-
 def _in_partition(job: _Pass, number: int, chunks: Iterator[pd.DataFrame]) -> Any:
     totals, counts = Totals(), Counts()
     pieces: list[list[tuple[Array, SparseDesign]]] = [[] for _ in range(job.shards)]
@@ -195,21 +201,23 @@ def _in_partition(job: _Pass, number: int, chunks: Iterator[pd.DataFrame]) -> An
         )
         for at, held in enumerate(pieces):
             held.append((sampling.keys[shard == at], terms[shard == at]))
-    return ((totals, counts), *pieces) if job.shards else (totals, counts)
+    return _Found(totals, counts), *pieces
 
 
-def _in_shard(job: _Pass, pieces: Sequence[Sequence[tuple[Array, SparseDesign]]]) -> Totals:
+def _in_shard(job: _Pass, pieces: Sequence[Sequence[tuple[Array, SparseDesign]]]) -> _Found:
     """The totals of some clusters, whose rows lay in any of the partitions."""
     held = [piece for partition in pieces for piece in partition if len(piece[0])]
     if not held or job.probes is None:
-        return Totals()
+        return _Found(Totals(), Counts())
     cluster = pd.factorize(np.concatenate([keys for keys, _ in held]))[0]
     terms = SparseDesign(
         sparse.vstack([terms.sparse for _, terms in held], format="csr"),
         np.vstack([terms.dense for _, terms in held]),
     )
     ones = np.ones(cluster.max() + 1)
-    return unit_totals(summed(terms, cluster, np.ones(len(cluster))), ones, ones, job.probes)
+    return _Found(
+        unit_totals(summed(terms, cluster, np.ones(len(cluster))), ones, ones, job.probes), Counts()
+    )
 
 
 def _counted(study: Study, family: Family, strays: Array) -> Counts:
@@ -221,10 +229,8 @@ def _counted(study: Study, family: Family, strays: Array) -> Counts:
         np.nan if at is None else end for at, end in zip(family.limits, (least, most), strict=True)
     )
     off_limits = np.array([people @ (study.y != end) for end in ends])
-    unknown, weight = Counter(study.rows.missing), sampling.row_weights.sum()
-    return Counts(
-        len(people), people.sum(), weight, off_limits, sizes[:-1, :-1], unknown, [*strays]
-    )
+    unknown = Counter(study.rows.missing)
+    return Counts(len(people), people.sum(), off_limits, sizes[:-1, :-1], unknown, [*strays])
 
 
 def _arms(

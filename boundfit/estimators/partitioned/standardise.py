@@ -22,17 +22,17 @@ from boundfit.estimators.standardisation.default_model import default_regression
 from boundfit.estimators.standardisation.regression import standardise_regression
 from boundfit.inference.effects import Standardised
 from boundfit.inference.resampling import Inference
-from boundfit.models.learners.builtin import Fitted
+from boundfit.models.learners.builtin import Fitted, additive_part
 
-# Trees gain nothing from the rows beyond the sample, while the intervals narrow with them.
-_MOST_FOR_TREES = 3
+# What is not balanced gains nothing from the rows beyond the sample, while the intervals narrow.
+_MOST_UNBALANCED = 3
 _TREATMENT = Task(0, 0, "treatment")
 
 
 def standardise_by_partition(
-    partitions: Partitions, reader: ChunkReader, inference: Inference
+    partitions: Partitions, reader: ChunkReader, rows: pd.DataFrame, inference: Inference
 ) -> tuple[Standardised, Counts, int]:
-    """The fit, whose checks are the sample's; what was counted; and the independent units."""
+    """The fit, which is checked on the sample's `rows`; the counts; and the independent units."""
     sample, without_intervals = reader.sample, replace(inference, n_boot=0)
     if overlap := sample.population.target == "overlap":
         if any(sample.treatment.continuous) or next(covariate_gaps(sample), None):
@@ -52,14 +52,14 @@ def standardise_by_partition(
         model = ChunkRegression.of(regression, chances)
         # A note on separation would count the sample's people.
         fit = replace(fit, reported=_no_model, notes=fit.notes[-1:] * sample.stated)
-    arms, counts, units = estimate_by_partition(partitions, reader, model, inference)
+    arms, counts, units = estimate_by_partition(partitions, reader, rows, model, inference)
     return replace(fit, arms=arms), counts, units
 
 
 def _learners(
     sample: Study, reader: ChunkReader, inference: Inference
 ) -> tuple[ChunkLearners, Standardised]:
-    learned = learn_flexibly(sample, inference)
+    learned = learn_flexibly(sample, inference, is_sample=True)
     fit, whole, job = standardise_learned(sample, learned, inference), learned.whole, learned.job
     outcome = whole.models[Task(0, 0, "outcome", tuple(range(len(job.labels))))]
     assert isinstance(outcome, Fitted)
@@ -85,18 +85,27 @@ def _learners(
         reader.sampled,
         # Ionides's floor: nobody's weight is over √n times their arm's usual one.
         shares / np.sqrt(shares * rows),
-        len(sample.population.groups) * len(job.labels),
-        len(reader.sampled),
     )
-    if held_out is not None and rows > _MOST_FOR_TREES * len(reader.sampled):
+    few = rows > _MOST_UNBALANCED * len(reader.sampled)
+    if few and (held_out is not None or _leaves_out_covariates(outcome, job.covariates)):
         doubt = (
-            "Only trees fit these data, and they learned from too small a part of them for the "
-            "bias to be below the sampling error. State a formula with the terms that matter."
+            "These data need trees, or have too many columns for an additive model, and the sample "
+            "that was learned from is too small for the bias to be below the sampling error. State "
+            "a formula with the terms that matter."
         )
         fit = replace(
             fit, diagnose=partial(replace, fit.diagnostics, doubts=(*fit.diagnostics.doubts, doubt))
         )
     return learners, fit
+
+
+def _leaves_out_covariates(outcome: Fitted, covariates: pd.DataFrame) -> bool:
+    """Whether screening took some away. The treatment comes before them."""
+    model = additive_part(outcome)
+    used = {*model.terms.lines.source, *model.intercepts}
+    return any(
+        at not in used and c.nunique() > 1 for at, (_, c) in enumerate(covariates.items(), 1)
+    )
 
 
 def _no_model() -> NoReturn:

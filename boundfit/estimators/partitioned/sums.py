@@ -5,7 +5,7 @@ slopes, scores and H all add over chunks, so one pass gives the step, the sums a
 covariance.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
@@ -62,16 +62,23 @@ class Grid:
     centres: list[Array]
 
     @classmethod
-    def of(cls, study: Study, levels: Sequence[Level]) -> "Grid":
-        population = study.population
-        bins = bin_count(study.outcome.range, len(population.groups) * len(levels))
-        weights, group = population.weights * population.member, population.group
-        wanted = [level.mean[population.member] for level in levels]
+    def of(cls, study: Study, sample: Iterable[tuple[Study, Evaluated]]) -> "Grid":
+        parts = []
+        for chunk, found in sample:
+            population, means = chunk.population, [level.mean for level in found.levels]
+            parts.append(
+                np.array([population.group, population.weights, *means])[:, population.member]
+            )
+        group, weights, *means = np.hstack(parts)
+        group, bins = (
+            group.astype(int),
+            bin_count(study.outcome.range, len(study.population.groups) * len(means)),
+        )
         return cls(
             bins,
-            [bin_edges(mean, bins) for mean in wanted],
-            [bin_edges(mean, FINER * bins if bins > 1 else 1) for mean in wanted],
-            [np.bincount(group, weights * v.mean) / np.bincount(group, weights) for v in levels],
+            [bin_edges(mean, bins) for mean in means],
+            [bin_edges(mean, FINER * bins if bins > 1 else 1) for mean in means],
+            [np.bincount(group, weights * mean) / np.bincount(group, weights) for mean in means],
         )
 
 

@@ -13,6 +13,7 @@ from scipy.special import expit
 
 from boundfit.core.arrays import Array, group_sums
 from boundfit.core.families import Family
+from boundfit.data.formula import MAX_COLUMNS
 from boundfit.models.learners.proposals import MOST_TAKEN, Proposals, scores, strongest
 from boundfit.models.learners.sample import Sample
 from boundfit.models.learners.terms import (
@@ -26,9 +27,11 @@ from boundfit.models.learners.terms import (
     tiles,
 )
 
-_MOST_LINES = 500
+# More lines than this are screened, unless each has so many rows.
+_MOST_LINES, _ROWS_PER_LINE = 500, 40
 _MOST_CURVES = 20
 _SEARCH_ROUNDS = 4
+_INTERCEPT_ROUNDS = 8
 _MANY_ROWS = 10_000
 _FAR = 30.0
 
@@ -95,7 +98,7 @@ def weighted_gram(design: Array, weights: Array) -> Array:
 def _screened(lines: Lines, values: Array, sample: Sample) -> Lines:
     """Of very many lines, those that beat chance. More would pass selected noise off as signal."""
     count = len(lines.source)
-    if count <= _MOST_LINES:
+    if count <= np.clip(len(values) / _ROWS_PER_LINE, _MOST_LINES, MAX_COLUMNS):
         return lines
     residual = sample.weights * (sample.y - np.average(sample.y, weights=sample.weights))
     strength = scores(lines(values), residual)
@@ -298,14 +301,63 @@ class _Fit:
     def _update_intercepts(self) -> float:
         gain = 0.0
         for index, codes in self.codes.items():
-            effects, penalty = self.intercepts[index], self.factor_penalties[index]
-            information = np.bincount(codes, self.curvature, len(effects))
-            score = np.bincount(codes, self.residual, len(effects)) - penalty * effects
-            step = np.clip(score / (information + penalty), -1, 1)
-            effects += step
+            parts = self.residual, self.curvature, self.dispersion
+            step, penalty, own = _intercept_step(
+                codes, self.intercepts[index], self.factor_penalties[index], *parts
+            )
             self._move_to(self.eta + step[codes])
-            freedom = (information / (information + penalty)).sum()
-            penalty = self.dispersion * freedom / (effects @ effects + 1e-12)
             self.factor_penalties[index] = max(penalty, 1e-3 * self.unit)
-            gain += score @ step / self.dispersion
+            gain += own
         return gain
+
+
+def _intercept_step(
+    codes: Array,
+    effects: Array,
+    penalty: float,
+    residual: Array,
+    curvature: Array,
+    dispersion: float,
+) -> tuple[Array, float, float]:
+    """Move a factor's `effects` in place. Gives the step, the next penalty, and the gain."""
+    information = np.bincount(codes, curvature, len(effects))
+    score = np.bincount(codes, residual, len(effects)) - penalty * effects
+    step = np.clip(score / (information + penalty), -1, 1)
+    effects += step
+    freedom = (information / (information + penalty)).sum()
+    return step, dispersion * freedom / (effects @ effects + 1e-12), score @ step / dispersion
+
+
+def with_intercepts_of_all(
+    model: Additive, values: Array, sample: Sample, family: Family
+) -> Additive:
+    """A subsample's model, with its factors' effects learned from every row.
+
+    A subsample has too few rows of each level, and shrinking a confounder's effects is bias. It
+    also flattens the other terms on a curved link, so their common scale is learned again.
+    """
+    if not model.intercepts:
+        return model
+    coded, rest = model.codes(values), replace(model, root=None, intercepts={})(values)
+    codes = {index: coded[:, index].astype(int) for index in model.intercepts}
+    intercepts = {index: effects.copy() for index, effects in model.intercepts.items()}
+    penalties, line = dict.fromkeys(intercepts, 1.0), np.array([0.0, 1.0])
+    design = np.column_stack([np.ones(len(rest)), rest])
+
+    def moments() -> tuple[Array, Array, float]:
+        mean = mean_of(design @ line + sum(intercepts[at][codes[at]] for at in codes), family)
+        residual, curvature = (
+            sample.weights * (sample.y - mean),
+            sample.weights * family.slope(mean),
+        )
+        return residual, curvature, residual @ residual / curvature.sum() + 1e-12
+
+    for _ in range(_INTERCEPT_ROUNDS):
+        for index, effects in intercepts.items():
+            penalty = _intercept_step(codes[index], effects, penalties[index], *moments())[1]
+            penalties[index] = penalty / (1 if sample.for_weights else 4)
+        residual, curvature, _ = moments()
+        line += np.linalg.lstsq(weighted_gram(design, curvature), residual @ design, 1e-8)[0]
+    coefficients = line[1] * model.coefficients
+    coefficients[0] += line[0]
+    return replace(model, coefficients=coefficients, intercepts=intercepts)

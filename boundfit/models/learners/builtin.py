@@ -16,6 +16,7 @@ from boundfit.models.learners.additive import (
     fit_additive,
     fit_linear,
     mean_of,
+    with_intercepts_of_all,
 )
 from boundfit.models.learners.sample import Constant, Model, OneAgainstRest, Sample
 from boundfit.models.learners.terms import AdditiveTerms, Lines, as_numbers
@@ -72,7 +73,7 @@ class Fitted:
         return f"<fitted {type(self.predictor).__name__.lower()} model>"
 
 
-def _additive_part(model: Fitted) -> Additive:
+def additive_part(model: Fitted) -> Additive:
     part = model.predictor.start if isinstance(model.predictor, Boosted) else model.predictor
     assert isinstance(part, Additive)
     return part
@@ -82,7 +83,7 @@ def count_columns(model: Model) -> int:
     """Of the largest additive part in a model from "auto"."""
     if isinstance(model, OneAgainstRest):
         return max(map(count_columns, model.models))
-    return len(_additive_part(model).penalties) if isinstance(model, Fitted) else 0
+    return len(additive_part(model).penalties) if isinstance(model, Fitted) else 0
 
 
 def with_new_trees(model: Model, sample: Sample, seed: int) -> Model:
@@ -96,8 +97,8 @@ def with_new_trees(model: Model, sample: Sample, seed: int) -> Model:
     scaled = replace(sample, y=(sample.y - model.origin) / model.unit)
     # Trees that have helped with everybody need not prove it again in each fold.
     evidence = _ANY_EVIDENCE if isinstance(model.predictor, Boosted) else 1
-    rest = scaled, model.family, np.random.default_rng(seed), evidence
-    trees = boost(_additive_part(model), *as_numbers(sample.frame), *rest)
+    (values, levels), rng = as_numbers(sample.frame), np.random.default_rng(seed)
+    trees = boost(additive_part(model), values, levels, scaled, model.family, rng, evidence)
     return replace(model, predictor=trees)
 
 
@@ -118,7 +119,8 @@ def _additive(
     values: Array, levels: Array, sample: Sample, family: Family, rng: np.random.Generator
 ) -> Predictor:
     fewer, thinned = _thinned(values, sample, _MOST_ADDITIVE_ROWS, rng)
-    return fit_additive(fewer, levels, thinned, family)
+    model = fit_additive(fewer, levels, thinned, family)
+    return model if fewer is values else with_intercepts_of_all(model, values, sample, family)
 
 
 def _auto(
