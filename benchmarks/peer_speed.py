@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 
 import boundfit as bf
 from benchmarks.bootstrap_speed import LOOPS, loop_time
-from benchmarks.studies import NHEFS_TERMS, nhefs, print_header, print_row
+from benchmarks.studies import NHEFS_TERMS, cohort, nhefs, print_header, print_row
 from benchmarks.wide_worlds import COVARIATES, DESIGNS, draw_wide
 
 TERMS = " + ".join(["a", *COVARIATES])
@@ -161,8 +161,22 @@ def compare_on_nhefs() -> None:
     report("nhefs", len(data), own, "statsmodels loop", min(loops))
 
 
+def time_a_report(seed: int) -> None:
+    """Its peer is the allowance: three fits and a second."""
+    data = cohort(5000, 105, seed)
+    call = partial(bf.confounding_bounds, data, treatment="a", outcome="event", bounds=2, n_jobs=1)
+    call(covariates="x0").report()
+    for name, model in {"default": {}, "logistic": {"family": "binomial"}}.items():
+        fit = partial(call, covariates=list(data.columns[:105]), **model)
+        once, own = (
+            min(seconds(fit) for _ in range(3)),
+            min(seconds(fit().report) for _ in range(3)),
+        )
+        report(f"report, {name}", len(data), own, "three fits and a second", 3 * once + 1)
+
+
 def main() -> None:
-    names = [*CASES, "nhefs"]
+    names = [*CASES, "nhefs", "report"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=names, help=", ".join(names))
     parser.add_argument("--design", choices=DESIGNS, default="linear")
@@ -177,6 +191,9 @@ def main() -> None:
     for name in asked.cases:
         if name == "nhefs":
             compare_on_nhefs()
+            continue
+        if name == "report":
+            time_a_report(asked.seed)
             continue
         for rows in asked.rows or CASES[name].rows:
             data = draw_wide(asked.design, rows, asked.seed).data

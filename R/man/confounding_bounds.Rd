@@ -52,7 +52,8 @@ confounding_bounds(
 )
 }
 \arguments{
-\item{data}{A data frame, or a list of multiply imputed copies of one.}
+\item{data}{A pandas, polars or Arrow frame, or a list of multiply imputed copies of one; or a Dask
+frame, which is analysed by partition.}
 \item{treatment}{The treatment's column, or several for a joint treatment.}
 \item{outcome}{The outcome's column: binary, a count, or a nonnegative measurement.}
 \item{covariates}{The measured confounders' columns. Their curves and interactions are found from
@@ -108,7 +109,8 @@ have had either treatment), or a frame of covariates.}
 \item{by}{One or more columns whose subgroups each get their own effect.}
 \item{missing}{"raise" to refuse missing values in the columns used, or "drop" to leave those rows
 out.}
-\item{n_boot}{The number of bootstrap replicates; 0 gives no intervals.}
+\item{n_boot}{The number of bootstrap replicates; 0 gives no intervals. With enough data the
+bootstrap is linearised, and any other number gives the same limits.}
 \item{conf_level}{The confidence level.}
 \item{seed}{The random seed. If it is NULL, one is drawn from R's generator, so \verb{set.seed()}
 repeats a run.}

@@ -4,9 +4,9 @@ Weights are positive, so that no replicate loses a factor level. The independent
 people, or clusters if there are any; each gets a Gamma multiplier with mean 1.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -77,17 +77,19 @@ class Sampling:
         """The rows' values, summed within any clusters."""
         return values if self.cluster is None else np.bincount(self.cluster, values)
 
-    def covariance(self, columns: Matrix, slopes: Any) -> Array:
-        """Of `slopes @ (weights @ columns)`, over the weights that `draw` gives."""
+    def covariance(self, columns: Matrix) -> Callable[[Array], Array]:
+        """From slopes to the covariance of `slopes @ (weights @ columns)` under `draw`."""
         weights, counts, strata = self.row_weights, self.unit_counts, self.unit_strata
         if self.cluster is not None:
             columns, weights = summed(columns, self.cluster, weights), counts
         if self.stratum is None:
-            return slopes @ (slopes @ gram(columns, weights**2 / counts)).T
-        sizes = self.stratum_sizes
-        half = sizes / (sizes - 1) / 2
-        inner = gram(columns, weights**2 / counts * half[strata])
-        return slopes @ (slopes @ (inner - gram(summed(columns, strata, weights), half / sizes))).T
+            products = gram(columns, weights**2 / counts)
+        else:
+            sizes = self.stratum_sizes
+            half = sizes / (sizes - 1) / 2
+            products = gram(columns, weights**2 / counts * half[strata])
+            products -= gram(summed(columns, strata, weights), half / sizes)
+        return lambda slopes: slopes @ (slopes @ products).T
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
         """Single-precision row weights, (rows, count)."""

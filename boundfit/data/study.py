@@ -73,6 +73,12 @@ class Study:
         return as_analysed(self.outcome, self.treatment, self.covariates, horizon)
 
     @property
+    def subgroup(self) -> Array:
+        """Each row's, or −1 if the target lacks it."""
+        population = self.population
+        return population.group_of(self.rows.frame) if population.outside else population.group
+
+    @property
     def known(self) -> Array:
         """The rows whose outcome is known."""
         return self.follow_up.known if self.follow_up else np.ones(len(self.y), dtype=bool)

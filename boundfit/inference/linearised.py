@@ -5,8 +5,8 @@ are drawn from the covariance of the u's, in one pass over the rows. They come i
 with exactly that covariance, so that a few hundred leave no Monte Carlo error to speak of.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,29 +14,37 @@ from scipy import sparse
 from scipy.linalg import block_diag, lapack, solve_triangular
 
 from boundfit.core.arrays import Array
-from boundfit.core.designs import Matrix, SparseDesign, as_dense, dense_part
+from boundfit.core.designs import Matrix, SparseDesign, as_dense, dense_part, with_columns
 from boundfit.data.sampling import Sampling
 from boundfit.inference.resampling import Inference
 from boundfit.inference.small_samples import Correction
 from boundfit.models.glm import GlmFit, absorbed_in
 
 # The criterion, which benchmarks/linearised.py tests from both sides.
-FEWEST_PEOPLE = 2000
+FEWEST_PEOPLE, FEWEST_IN_SUBGROUP = 2000, 1000
 FEWEST_DF = 100
 MOST_SKEWNESS = 0.1
 MOST_INFLATION = 1.03
 FEWEST_EVENTS, EVENTS_PER_COLUMN = 1000, 20
-# A covariance of more sums than this costs more to factor than it saves.
-MOST_SUMS = 4000
+# A covariance of more sums than this, in one subgroup, costs more to factor than it saves.
+MOST_SUMS = 2500
 _FEWEST_PAIRS = 200
 
 
 def near_linear(
-    sampling: Sampling, corrections: Iterable[Correction], fits: Iterable[GlmFit] = ()
+    sampling: Sampling,
+    corrections: Iterable[Correction],
+    fits: Iterable[GlmFit] = (),
+    subgroup: Array | None = None,
 ) -> bool:
-    """Whether no few units carry any estimate, and each fit has events enough for its columns."""
+    """Whether no few units carry any estimate, and each fit has events enough for its columns.
+
+    `subgroup` is each row's, or −1 if the target lacks it.
+    """
+    sizes = None if subgroup is None else np.bincount(subgroup + 1, sampling.frequency)[1:]
     return (
         sampling.frequency.sum() >= FEWEST_PEOPLE
+        and (sizes is None or sizes.min() >= FEWEST_IN_SUBGROUP)
         and all(is_slight(correction, sampling.inflation) for correction in corrections)
         and all(_has_events_enough(fit, sampling) for fit in fits)
     )
@@ -70,7 +78,7 @@ class FirstOrder:
     @classmethod
     def of(cls, direct: Any, scores: Matrix, slopes: Array) -> "FirstOrder":
         """A row's own sparse terms in the sums; and its scores, in which the sums have `slopes`."""
-        whole = np.hstack([np.eye(direct.shape[1]), slopes])
+        whole = with_own_terms(slopes)
         return cls(cls.beside_scores(direct, scores), whole)
 
     @staticmethod
@@ -80,32 +88,47 @@ class FirstOrder:
             sparse.hstack([direct, scores.sparse], "csr") if first else direct, dense
         )
 
-    @property
-    def size(self) -> int:
-        return self.slopes.shape[0]
 
-    def covariance(self, sampling: Sampling) -> Array:
-        return sampling.covariance(self.columns, self.slopes)
-
-    def beside(self, other: "FirstOrder") -> "FirstOrder":
-        """These sums and then `other`'s, whose columns are dense."""
-        columns = np.hstack([self.columns.dense, other.columns])
-        slopes = block_diag(as_dense(self.slopes), other.slopes)
-        return FirstOrder(replace(self.columns, dense=columns), slopes)
+def with_own_terms(slopes: Array) -> sparse.csr_array:
+    return sparse.hstack([sparse.eye_array(len(slopes), format="csr"), sparse.csr_array(slopes)])
 
 
-def deviations(terms: FirstOrder, sampling: Sampling, inference: Inference) -> Array:
+def deviations(
+    terms: FirstOrder, sampling: Sampling, inference: Inference, subgroups: Array | None = None
+) -> Array:
     """Each replicate less the estimate, as (replicates, sums).
 
     They follow any that were drawn `earlier` from the same rows, as shared weights would.
     """
     if inference.earlier is None:
-        return normal_draws(terms.covariance(sampling), inference)
+        return draw_by_subgroup(
+            sampling.covariance(terms.columns), terms.slopes, inference, subgroups
+        )
     other, drawn = inference.earlier
-    joint, size = terms.beside(other).covariance(sampling), terms.size
-    along = joint[:size, size:] @ np.linalg.pinv(joint[size:, size:], 1e-10, hermitian=True)
-    rest = joint[:size, :size] - along @ joint[size:, :size]
-    return drawn @ along.T + normal_draws(rest, inference)
+    covariance = sampling.covariance(with_columns(terms.columns, [other.columns]))
+
+    def given_earlier(slopes: Array) -> Array:
+        joint, size = covariance(block_diag(slopes, other.slopes)), len(slopes)
+        along = joint[:size, size:] @ np.linalg.pinv(joint[size:, size:], 1e-10, hermitian=True)
+        rest = joint[:size, :size] - along @ joint[size:, :size]
+        return drawn @ along.T + normal_draws(rest, inference)
+
+    return _by_subgroup(given_earlier, terms.slopes, subgroups)
+
+
+def draw_by_subgroup(
+    covariance: Callable[[Array], Array], slopes: Any, inference: Inference, subgroups: Array | None
+) -> Array:
+    return _by_subgroup(lambda own: normal_draws(covariance(own), inference), slopes, subgroups)
+
+
+def _by_subgroup(draw: Callable[[Array], Array], slopes: Any, subgroups: Array | None) -> Array:
+    """`subgroups` holds each sum's. No interval spans two, so each is drawn by itself."""
+    if subgroups is None:
+        return draw(as_dense(slopes))
+    order = np.argsort(subgroups.ravel(), kind="stable")
+    blocks = order.reshape(subgroups.max() + 1, -1)
+    return np.hstack([draw(as_dense(slopes[block])) for block in blocks])[:, np.argsort(order)]
 
 
 def normal_draws(covariance: Array, inference: Inference) -> Array:

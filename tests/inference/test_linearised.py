@@ -94,7 +94,7 @@ def test_the_covariance_is_that_of_the_drawn_weights(design):
     columns = rng.normal(1, 1, (60, 2))
     drawn = np.cov(columns.T @ sampling.draw(rng, 100_000))
     np.testing.assert_allclose(
-        sampling.covariance(columns, np.eye(2)), drawn, atol=0.02 * drawn.max()
+        sampling.covariance(columns)(np.eye(2)), drawn, atol=0.02 * drawn.max()
     )
 
 

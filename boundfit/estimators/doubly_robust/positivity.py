@@ -43,11 +43,6 @@ class Weighting:
     gap: Gap | None
 
 
-def study_groups(study: Study) -> Array:
-    population = study.population
-    return population.group_of(study.rows.frame) if population.outside else population.group
-
-
 def check_support(study: Study, group: Array) -> None:
     """Before any fit: each arm must have events in each subgroup, and span the target."""
     population, sampling = study.population, study.rows.sampling

@@ -21,7 +21,7 @@ from boundfit.data.sampling import Sampling
 from boundfit.data.study import Study
 from boundfit.estimators.doubly_robust.balancing import Balance
 from boundfit.estimators.doubly_robust.crossfit import Predictions
-from boundfit.estimators.doubly_robust.positivity import Weighting, study_groups, weigh
+from boundfit.estimators.doubly_robust.positivity import Weighting, weigh
 from boundfit.inference.binning import assign_bins, bin_count
 from boundfit.inference.effects import ArmEstimate
 from boundfit.inference.linearised import MOST_SUMS, FirstOrder, deviations, near_linear
@@ -62,7 +62,7 @@ class Pieces:
         )
 
     def weightings(self, study: Study) -> list[Weighting]:
-        parts = study_groups(study), self.row, self.share, self.propensity, self.density_ratio
+        parts = study.subgroup, self.row, self.share, self.propensity, self.density_ratio
         return [weigh(study, level, *parts) for level in range(len(study.treatment.levels))]
 
 
@@ -90,9 +90,12 @@ def estimate_arms(
     )
     sampling = study.rows.sampling
     at_estimate = estimator(sampling.row_weights[:, None])
-    linear = inference.may_linearise and at_estimate.size <= MOST_SUMS
-    if linear := linear and near_linear(sampling, (cell.correction for cell in cells)):
-        replicates = at_estimate + deviations(estimator.first_order(sampling), sampling, inference)
+    linear = inference.may_linearise and (size := at_estimate.size // groups) <= MOST_SUMS
+    if linear := linear and near_linear(
+        sampling, (c.correction for c in cells), (), study.subgroup
+    ):
+        terms, subgroups = estimator.first_order(sampling), np.arange(groups).repeat(size)
+        replicates = at_estimate + deviations(terms, sampling, inference, subgroups)
     else:
         replicates = resample(estimator.for_replicates(), sampling, inference)
     sums = np.vstack([at_estimate, replicates]).reshape(-1, len(cells), 2, bins + 1)
@@ -120,7 +123,9 @@ class ScoreSums:
             return FirstOrder.of(direct, np.empty((rows, 0)), np.empty((sums, 0)))
         used = np.flatnonzero(np.diff(self.residual.indptr))
         moves = self.censoring.influence(self.residual[used].T.toarray(), sampling.row_weights)
-        return FirstOrder.of(csr_array(self.direct.T), moves, np.eye(sums)[:, used])
+        return FirstOrder.of(
+            csr_array(self.direct.T), moves, 1.0 * (np.arange(sums)[:, None] == used)
+        )
 
     def __call__(self, weights: Array) -> Array:
         # Single precision would lose the digits of a long sum.

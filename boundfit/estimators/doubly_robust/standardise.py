@@ -19,7 +19,6 @@ from boundfit.estimators.doubly_robust.positivity import (
     Weighting,
     check_support,
     refuse_gap,
-    study_groups,
 )
 from boundfit.estimators.doubly_robust.scores import Pieces, estimate_arms
 from boundfit.estimators.doubly_robust.transport import Target
@@ -176,7 +175,7 @@ def _check_question(study: Study, learner: Named | Supplied) -> None:
             "not binary. Use a regressor, or threshold= for an event."
         )
     bin_count(study.outcome.range, len(study.population.groups) * len(treatment.levels))
-    check_support(study, study_groups(study))
+    check_support(study, study.subgroup)
 
 
 def _description(job: CrossFit) -> str:

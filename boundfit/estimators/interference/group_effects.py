@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from boundfit.core.arrays import Array, group_sums
+from boundfit.core.designs import as_dense
 from boundfit.core.errors import NotEstimableError
 from boundfit.data.sampling import Sampling
 from boundfit.estimators.interference.group_pieces import GroupPieces, PieceBins
@@ -144,15 +145,14 @@ class GroupEstimator:
             np.column_stack([*scores, np.ones(people)]),
             np.concatenate([slopes, -centre / people], axis=-1).reshape(centre.size, -1),
         )
-
-        def binned(values: Array) -> Array:
-            return binning(values.reshape(2, centre.shape[1], -1))
-
         fewer = binning.size < centre.size
-        rows = binned(terms.slopes) if fewer else terms.slopes
+        rows = as_dense(
+            sparse.block_diag([binning.adder] * 2) @ terms.slopes if fewer else terms.slopes
+        )
         terms = replace(terms, slopes=np.vstack([rows, np.eye(count, rows.shape[1], centre.size)]))
         moves, shifts = np.split(deviations(terms, sampling, self.inference).T, [len(rows)])
-        return binning(centre) + (moves if fewer else binned(moves)), shifts
+        moves = moves if fewer else binning(moves.reshape(2, centre.shape[1], -1))
+        return binning(centre) + moves, shifts
 
     def _own_terms(self, pieces: GroupPieces) -> sparse.csr_array:
         """Each person's part in each piece's mass and then its total, at the fit."""

@@ -130,7 +130,7 @@ class ChunkLearners:
         if self.ratio is not None:
             ours, theirs = self.ratio[0].predict(frame).T
             ratio = self.ratio[1] * theirs / np.maximum(ours, 1e-300)
-        group = study.population.group_of(study.rows.frame)
+        group = study.subgroup
         arm, compared = np.maximum(study.arm, 0), (study.arm >= 0) & (group >= 0)
         found = [self._at(study, frame, level, np.maximum(group, 0)) for level in range(count)]
         means = np.column_stack([mean for mean, _ in found])

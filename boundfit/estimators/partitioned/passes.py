@@ -19,7 +19,7 @@ from boundfit.data.partitions import Partitions, in_chunks
 from boundfit.data.study import Study
 from boundfit.estimators.partitioned.sums import Evaluated, Grid, Totals, chunk_totals, unit_totals
 from boundfit.inference.effects import ArmEstimate
-from boundfit.inference.linearised import MOST_SUMS, is_slight, normal_draws
+from boundfit.inference.linearised import MOST_SUMS, draw_by_subgroup, is_slight, with_own_terms
 from boundfit.inference.resampling import Inference
 from boundfit.inference.small_samples import Correction, from_power_sums
 from boundfit.limits.inequalities import Arm
@@ -109,10 +109,8 @@ def estimate_by_partition(
         absorbed, needed = absorbed_in(found.design), model.events_needed(found.design)
     # A learner's columns can repeat each other, and a rare level can have no information at all.
     ridge = sparse.eye_array(len(totals.score)) * (0 if model.iterates else _RIDGE)
-    if inference.n_boot and totals.sums.size > MOST_SUMS:
-        raise NotEstimableError(
-            "There are too many subgroups and levels for one covariance.", _WAY_OUT
-        )
+    if inference.n_boot and totals.sums[:, :, 0].size > MOST_SUMS:
+        raise NotEstimableError("There are too many levels for one covariance.", _WAY_OUT)
     shards = -(-reader.census.clusters // _CLUSTERS_IN_A_SHARD)
 
     def solved(totals: Totals, right: Array) -> Array:
@@ -153,8 +151,10 @@ def estimate_by_partition(
                 _WAY_OUT,
             )
         slopes = solved(totals, totals.slopes.reshape(totals.sums.size, -1).T).T
-        slopes = np.hstack([np.eye(totals.sums.size), slopes])
-        drawn = normal_draws(slopes @ (slopes @ totals.products).T, inference)
+        products, subgroups = totals.products, np.indices(totals.sums.shape)[2]
+        drawn = draw_by_subgroup(
+            lambda own: own @ (own @ products).T, with_own_terms(slopes), inference, subgroups
+        )
     return _arms(totals, moves, drawn, corrections, grid), counts, int(units)
 
 
@@ -222,7 +222,7 @@ def _in_shard(job: _Pass, pieces: Sequence[Sequence[tuple[Array, SparseDesign]]]
 
 def _counted(study: Study, family: Family, strays: Array) -> Counts:
     sampling, population, (least, most) = study.rows.sampling, study.population, study.outcome.range
-    people, group = sampling.frequency, population.group_of(study.rows.frame)
+    people, group = sampling.frequency, study.subgroup
     sizes = np.zeros((len(population.groups) + 1, len(study.treatment.levels) + 1))
     np.add.at(sizes, (group, study.arm), people)
     ends = (

@@ -124,7 +124,7 @@ def chunk_totals(study: Study, found: Evaluated, grid: Grid) -> tuple[Totals, Ma
     shape, finer = (len(found.levels), 2, groups * slots), FINER * grid.bins
     sums, fine = np.zeros(shape), np.zeros((shape[0], 4, groups * finer))
     slopes = np.zeros((*shape, found.design.shape[1]))
-    group = population.group if inside else population.group_of(study.rows.frame)
+    group = study.subgroup
     tilt = population.member * (1.0 if population.tilt is None else population.tilt)
     entries = []
     for at, level in enumerate(found.levels):

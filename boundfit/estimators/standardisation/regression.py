@@ -1,6 +1,5 @@
 """Standardise a regression: average its predictions at each treatment level, under any weights."""
 
-import math
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -39,11 +38,13 @@ def standardise_regression(study: Study, inference: Inference, dense: bool = Fal
     notes += tuple(lines_and_factors(study, model.matrices)) if study.stated else ()
     shape = len(levels), 2, len(population.groups), bins + 1
     corrections = (correction for level in levels for *_, correction in level.at_estimate)
-    linear = inference.may_linearise and math.prod(shape) <= MOST_SUMS
-    linear = linear and near_linear(sampling, corrections, [model.fit])
+    linear = inference.may_linearise and 2 * len(levels) * (bins + 1) <= MOST_SUMS
+    linear = linear and near_linear(sampling, corrections, [model.fit], study.subgroup)
     sums = np.empty((0, *shape))
     if linear:
-        drawn = deviations(first_order(model, levels, bins), sampling, inference)
+        drawn = deviations(
+            first_order(model, levels, bins), sampling, inference, np.indices(shape)[2]
+        )
         sums = np.array([level.sums for level in levels]) + drawn.reshape(-1, *shape)
     elif inference.n_boot and isinstance(model.fit.design, SparseDesign):
         _require_room_to_refit(model)

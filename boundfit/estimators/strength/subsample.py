@@ -1,7 +1,7 @@
 """The second phase of a study: its measured rows, as a study in their own right."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -51,9 +51,11 @@ class SecondPhase(Sampling):
         """From how something moves with the measured rows' weights, to the whole study's."""
         return self.measurement.influence(self._scale * terms, self.whole.row_weights)
 
-    def covariance(self, columns: Matrix, slopes: Any) -> Array:
-        terms = self.in_whole(columns @ slopes.T)
-        return self.whole.covariance(terms, np.eye(len(slopes)))
+    def covariance(self, columns: Matrix) -> Callable[[Array], Array]:
+        def of(slopes: Array) -> Array:
+            return self.whole.covariance(self.in_whole(columns @ slopes.T))(np.eye(len(slopes)))
+
+        return of
 
     @property
     def _scale(self) -> float:
