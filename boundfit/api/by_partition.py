@@ -10,7 +10,7 @@ from boundfit.api.assembly import describe, require_free_names
 from boundfit.core.errors import BoundfitError, InputError, NotEstimableError
 from boundfit.data.census import SAMPLE_ROWS, Census, Sifting, is_numbers
 from boundfit.data.chunks import ChunkReader
-from boundfit.data.columns import find_column, require_frame
+from boundfit.data.columns import find_column, read_identifiers, require_frame
 from boundfit.data.formula import PatsyFormula
 from boundfit.data.frames import is_dask, loaded
 from boundfit.data.layout import IMPUTATION_COLUMNS, matching_headers
@@ -61,10 +61,10 @@ def fit_by_partition(
         )
     else:
         top = data._meta
-    partitions, sifting = _read_roles(data, top.iloc[:0], request, inference)
-    if not is_dask(data) and not _gains(data, partitions, sifting):
-        return data, None
     try:
+        partitions, sifting = _read_roles(data, top.iloc[:0], request, inference)
+        if not is_dask(data) and not _gains(data, partitions, sifting):
+            return data, None
         census = Census.of(partitions, sifting)
         if census.chances is not None:
             return data, _fit_from_samples(partitions, census, inference)
@@ -72,6 +72,7 @@ def fit_by_partition(
         # In memory the usual route can do more, and its errors are about all the rows.
         if is_dask(data):
             raise
+        return data, None
     return (census.sample(partitions) if is_dask(data) else data), None
 
 
@@ -96,7 +97,7 @@ def _gains(data: pd.DataFrame, partitions: Partitions, sifting: Sifting) -> bool
     if len(data) * len(partitions.headers) > MOST_VALUES_AT_ONCE:
         return True
     labels = (header for header, name in partitions.headers.items() if name in sifting.labelled)
-    most = max((loaded(data[header]).nunique() for header in labels), default=0)
+    most = max((len(read_identifiers(data[header]).cat.categories) for header in labels), default=0)
     stated = sifting.roles.formula or sifting.roles.request.family
     return not stated and most * _ROWS_PER_LEVEL > len(data) > SAMPLE_ROWS
 

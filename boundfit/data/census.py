@@ -15,7 +15,7 @@ import pandas as pd
 from boundfit.core.arguments import as_list, is_number
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError
-from boundfit.data.columns import is_labels, refuse_missing
+from boundfit.data.columns import is_labels, read_numbers, refuse_missing
 from boundfit.data.formula import MAX_ABSORBED
 from boundfit.data.partitions import Partitions
 from boundfit.data.roles import Roles
@@ -37,9 +37,13 @@ def is_numbers(column: pd.Series) -> bool:
 
 def hashed(values: pd.Index) -> Array:
     """Equal for equal values, whatever type a partition holds them in."""
-    if values.dtype.kind == "f" or (values.dtype.kind in "iu" and np.abs(values).max() < 2**53):
-        return pd.util.hash_array(values.to_numpy(dtype=float) + 0.0)
-    return pd.util.hash_array(values.astype(str).to_numpy(dtype=object), categorize=False)
+    if values.dtype.kind not in "iuf":
+        return pd.util.hash_array(values.astype(str).to_numpy(dtype=object), categorize=False)
+    numbers = values.to_numpy(dtype=float) + 0.0
+    keys = pd.util.hash_array(numbers)
+    if values.dtype.kind != "f" and (long := np.abs(numbers) >= 2**53).any():
+        keys[long] = hashed(values[long].astype(str))
+    return keys
 
 
 def uniform(positions: Array) -> Array:
@@ -56,10 +60,12 @@ class Sifting:
 
     def usable(self, chunk: pd.DataFrame) -> tuple[Array, Counter[Hashable]]:
         """The complete rows with any weight; each column's gaps, and under None the rows given."""
-        absent = {name: gaps for name, column in chunk.items() if (gaps := _gaps(column)).any()}
-        counted = np.ones(len(chunk), dtype=bool)
-        for role in self.design.keys() & {"weights", "frequency"}:
-            counted &= (chunk[self.design[role]] != 0).to_numpy(dtype=bool, na_value=True)
+        columns, counted = dict(chunk.items()), np.ones(len(chunk), dtype=bool)
+        for role, name in self.design.items():
+            if role != "cluster":
+                columns[name] = read_numbers(columns[name], role)
+                counted &= (columns[name].to_numpy() != 0) | (role == "offset")
+        absent = {name: gaps for name, column in columns.items() if (gaps := _gaps(column)).any()}
         counts: Counter[Hashable] = Counter(
             {name: int(counted @ (1 * g)) for name, g in absent.items()}
         )

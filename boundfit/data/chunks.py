@@ -38,6 +38,8 @@ class ChunkReader:
         Weighted to stand for the whole frame.
     spellings
         For each column of labels, from its values as they are stored to them as they were read.
+    unknown
+        For each of those, the stored values that were read as missing.
     unit
         What a sampling weight is divided by.
     sampled
@@ -47,6 +49,7 @@ class ChunkReader:
     census: Census
     sample: Study
     spellings: dict[Hashable, pd.Series]
+    unknown: dict[Hashable, pd.Index]
     unit: float
     sampled: Array
 
@@ -66,31 +69,43 @@ class ChunkReader:
         given = study.rows.given_frequency
         people = (1 if given is None else given) / census.chance(rows)[study.rows.kept]
         stood_for = np.bincount(study.rows.merged_into, people) / sampling.frequency
-        sampling = replace(sampling, weight=sampling.weight / unit * stood_for)
+        sampling = replace(
+            sampling, weight=sampling.weight / unit * stood_for, stands_for=stood_for
+        )
         population = study.population
         if population.outside is None:
             population = replace(population, weights=sampling.row_weights)
         study = replace(study, rows=replace(study.rows, sampling=sampling), population=population)
-        spellings = {}
+        spellings, unknown = {}, {}
+        columns = replace(census.sifting.roles, data=rows).columns()
+        gaps = {column.name: column.isna().to_numpy() for column in columns}
         for name, read in study.rows.frame.items():
             if not is_numbers(rows[name]):
                 stored = pd.Index(rows[name].astype(object).iloc[study.rows.kept])
                 spelling = read.iloc[study.rows.merged_into].set_axis(stored)
                 spellings[name] = spelling[~stored.duplicated()]
-        return cls(census, study, spellings, unit, rows.index.to_numpy()[study.rows.kept])
+                unknown[name] = pd.Index(rows[name][gaps[name]].astype(object).unique())
+        return cls(census, study, spellings, unknown, unit, rows.index.to_numpy()[study.rows.kept])
 
-    def __call__(self, chunk: pd.DataFrame, stands_for: Array | None = None) -> Study | None:
-        """Its `rows.kept` are the chunk's own index, and `rows.missing` counts unknown labels."""
+    def __call__(
+        self, chunk: pd.DataFrame, stands_for: Array | None = None
+    ) -> tuple[Study | None, dict[str, int]]:
+        """The study, whose `rows.kept` are the chunk's own index; and counts of unknown labels."""
         sample, design = self.sample, self.census.sifting.design
         usable, unknown = self.census.sifting.usable(chunk)[0], {}
         places = {name: self._places(chunk[name]) for name in self.spellings}
         for name, place in places.items():
             if (lacking := usable & (place < 0)).any():
-                unknown[str(name)] = int(lacking.sum())
+                unknown[str(name)], values = int(lacking.sum()), chunk[name][lacking].astype(object)
+                for value in values[~values.isin(self.unknown[name])]:
+                    raise InputError(
+                        f"{name!r} holds {value!r}, which the count of the frame did not find.",
+                        "Give it one type in every partition, and the same rows at each reading.",
+                    )
         for place in places.values():
             usable &= place >= 0
         if not usable.any():
-            return None
+            return None, unknown
         chunk = chunk if usable.all() else chunk[usable]
         columns = {
             name: self.spellings[name].iloc[places[name][usable]].reset_index(drop=True)
@@ -105,7 +120,7 @@ class ChunkReader:
         sampling = self._sampling(chunk)
         if stands_for is not None:
             sampling = replace(sampling, weight=sampling.weight * stands_for[usable])
-        rows = Rows(frame, extras, sampling, kept, kept, None, 0, unknown, {})
+        rows = Rows(frame, extras, sampling, kept, kept, None, 0, {}, {})
         arm, population = sample.treatment.arms(frame), sample.population
         if population.outside is None:
             population = replace(
@@ -115,7 +130,8 @@ class ChunkReader:
                 group=population.group_of(frame),
                 weights=rows.sampling.row_weights,
             )
-        return replace(sample, rows=rows, y=self._outcome(frame), arm=arm, population=population)
+        y = self._outcome(frame)
+        return replace(sample, rows=rows, y=y, arm=arm, population=population), unknown
 
     def _places(self, column: pd.Series) -> Array:
         codes, values = pd.factorize(column)

@@ -19,7 +19,7 @@ from boundfit.core.arguments import one_of
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError, MissingValuesError, did_you_mean, listed
 from boundfit.data.dates import DAY, days_since_1970, read_text_dates
-from boundfit.data.frames import as_pandas, loaded
+from boundfit.data.frames import as_pandas, is_foreign_column, loaded
 from boundfit.data.labels import (
     MISSING_WORDS,
     NO_WORDS,
@@ -70,6 +70,8 @@ def find_column(data: pd.DataFrame, name: Any, role: str) -> pd.Series:
 
 def column_or_values(data: pd.DataFrame, given: Any, role: str) -> pd.Series:
     """A column by its name, or one value for each row."""
+    if is_foreign_column(given):
+        given = np.asarray(given)
     if not isinstance(given, list | np.ndarray | pd.Series | pd.Index | pd.Categorical):
         return find_column(data, given, role)
     if isinstance(given, pd.Series) and not given.index.equals(data.index):

@@ -254,8 +254,8 @@ class _Encoder:
         training = rows.frame
         if any(_calls(code) & _FROZEN_CALLS for code in codes):
             # Knots and centres belong to people, so a merged row counts as often as it occurred.
-            share = min(1, _MOST_FOR_KNOTS / max(rows.people, 1))
-            repeats = np.ceil(rows.sampling.frequency * share).astype(int)
+            people = np.rint(rows.sampling.frequency * rows.sampling.stands_for)
+            repeats = np.ceil(people * min(1, _MOST_FOR_KNOTS / people.sum())).astype(int)
             training = training.iloc[np.repeat(np.arange(len(training)), repeats)]
         # patsy is slow with many terms, and a number that enters once, as it is, needs no coding.
         self.numbers = [c for c, name in self.plain.items() if self.frame[name].dtype.kind == "f"]

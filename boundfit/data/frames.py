@@ -17,7 +17,11 @@ class _Unread:
 
 
 def is_dask(data: Any) -> bool:
-    return type(data).__module__.startswith("dask") and hasattr(data, "columns")
+    return type(data).__module__.startswith("dask") and hasattr(data, "columns") and data.ndim == 2
+
+
+def is_foreign_column(value: Any) -> bool:
+    return type(value).__module__.startswith(("polars", "pyarrow")) and hasattr(value, "to_numpy")
 
 
 def as_pandas(data: Any, name: str) -> pd.DataFrame:
@@ -26,7 +30,7 @@ def as_pandas(data: Any, name: str) -> pd.DataFrame:
     if is_dask(data):
         way_out = "Only confounding_bounds takes one, alone, as its data. Call its .compute()."
         raise InputError(f"{name} is a Dask frame.", way_out)
-    import narwhals.stable.v1 as narwhals
+    import narwhals.stable.v2 as narwhals
 
     frame = narwhals.from_native(data, pass_through=True)
     if isinstance(frame, narwhals.LazyFrame):
@@ -45,7 +49,7 @@ def as_pandas(data: Any, name: str) -> pd.DataFrame:
 def loaded(column: pd.Series) -> pd.Series:
     """The column's values in pandas' own types, as many operations lack kernels for Arrow's."""
     if isinstance(column.dtype, pd.ArrowDtype):
-        values = column.array.__arrow_array__().to_pandas(integer_object_nulls=True)
+        values = _from_arrow(column.array.__arrow_array__())
         return values.set_axis(column.index).rename(column.name)
     if column.dtype != object or not len(column) or not isinstance(column.iloc[0], _Unread):
         return column
@@ -53,11 +57,21 @@ def loaded(column: pd.Series) -> pd.Series:
     whole = isinstance(rows, pd.RangeIndex) and rows.step == 1
     part = native[rows.start : rows.stop] if whole else native[rows.to_numpy()]
     try:
-        table = part.to_arrow()
+        values = _from_arrow(part.to_arrow())
     except ImportError:
         raise InputError("A polars frame is read through pyarrow. Install it.") from None
-    values = table.to_pandas(integer_object_nulls=True)
+    except (ValueError, NotImplementedError):
+        raise InputError(
+            f"Column {column.name!r} has the type {native.dtype}.",
+            "Cast it to a number or to text.",
+        ) from None
     # The labels of polars' Categorical have no order of their own, as those of its Enum have.
     if native.implementation.is_polars() and str(native.dtype) == "Categorical":
         values = values.cat.set_categories(sorted(values.cat.categories), ordered=False)
     return values.set_axis(rows).rename(column.name)
+
+
+def _from_arrow(array: Any) -> pd.Series:
+    """Whole numbers stay numbers, and keep every digit, with or without gaps."""
+    whole = {"int": pd.Int64Dtype(), "uin": pd.UInt64Dtype()}.get(str(array.type)[:3])
+    return array.to_pandas(types_mapper=lambda _: whole if array.null_count else None)

@@ -22,6 +22,7 @@ from boundfit.data.columns import (
 )
 from boundfit.data.follow_up import with_blanks_censored
 from boundfit.data.formula import ModelFormula, PatsyFormula
+from boundfit.data.frames import is_foreign_column
 from boundfit.data.layout import misreading, with_headers
 from boundfit.data.parsing import parse_formula
 from boundfit.data.rows import Rows, read_rows
@@ -199,7 +200,8 @@ def read_formula(data: pd.DataFrame, request: Request) -> ModelFormula | None:
 
 
 def column_names(data: pd.DataFrame, given: Any, role: str) -> list[Hashable]:
-    if isinstance(given, pd.DataFrame) or (isinstance(given, pd.Series) and role != "covariate"):
+    values = isinstance(given, pd.Series) or is_foreign_column(given)
+    if isinstance(given, pd.DataFrame) or (values and role != "covariate"):
         raise InputError(f"Give the {role} as a column's name, not as its values.")
     return list(dict.fromkeys(find_column(data, name, role).name for name in as_list(given)))
 

@@ -29,6 +29,8 @@ class Sampling:
     empty_units
         For each stratum, how many sampled units have no row here, as outside a subpopulation.
         They take part in each draw, because the number that do have rows is itself random.
+    stands_for
+        In a partitioned frame's sample, how many of the frame's rows each one stands for.
     """
 
     weight: Array
@@ -36,6 +38,7 @@ class Sampling:
     cluster: Array | None = None
     stratum: Array | None = None
     empty_units: Array | None = None
+    stands_for: Array | float = 1.0
 
     @cached_property
     def row_weights(self) -> Array:

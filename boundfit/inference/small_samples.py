@@ -98,6 +98,7 @@ class GlmInfluence:
         cluster = None if sampling.cluster is None else sampling.cluster[fit.active]
         self.active = Sampling(fit.weights, sampling.frequency[fit.active], cluster)
         self.counts = self.active.unit_counts
+        self.stands_for = np.broadcast_to(sampling.stands_for, fit.active.shape)[fit.active]
         self.residual, self.information = fit.weights * fit.residual, fit.weights * fit.curvature
         self.leverage = leverages(fit.design, self.residual, self.information, self.active)
 
@@ -108,5 +109,7 @@ class GlmInfluence:
         return correct(influence, self.leverage, self.counts, self.sampling, expected)
 
     def standard_error(self, gradient: Array) -> float:
+        """For a partitioned frame's sample without clusters, that of the whole frame."""
         parts = self.active.by_unit(self.residual * (self.design @ gradient))
-        return float(np.sqrt(parts @ (parts / self.counts)))
+        more = 1 if self.sampling.cluster is not None else self.stands_for
+        return float(np.sqrt(parts @ (parts / self.counts / more)))

@@ -62,3 +62,17 @@ def test_errors_still_know_the_other_columns(convert):
 def test_a_lazy_frame_is_to_be_collected():
     with pytest.raises(bf.InputError, match=r"\.collect\(\)"):
         run(pl.from_pandas(cohort()).lazy())
+
+
+def test_a_polars_column_gives_values_where_a_pandas_one_does():
+    data = pl.from_pandas(cohort())
+    assert_same_numbers(run(data, weights=data["w"]), run(cohort(), weights="w"))
+    with pytest.raises(bf.InputError, match="not as its values"):
+        run(data, treatment=data["a"])
+
+
+def test_what_cannot_be_converted_is_named():
+    with pytest.raises(bf.InputError, match="'code' has the type Int128"):
+        run(pl.from_pandas(cohort()).cast({"code": pl.Int128}), covariates="code")
+    with pytest.raises(bf.InputError, match="not RecordBatch"):
+        run(pa.RecordBatch.from_pandas(cohort()))

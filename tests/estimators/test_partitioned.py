@@ -1,6 +1,7 @@
 """A frame that is read by partition gives what it gives in memory, whatever the partitions."""
 
 import os
+import re
 from pathlib import Path
 
 import dask
@@ -136,6 +137,48 @@ def test_untidy_labels_and_gaps_are_read_as_in_memory(data):
     assert ours.n == theirs.n
     with pytest.raises(bf.InputError, match=r"'x' has 400.* 19,600 complete rows of 20,000"):
         run(split(untidy), **options)
+
+
+def test_a_chunk_of_only_unknown_outcomes_is_counted(data):
+    known = data.assign(y=np.where(data["y"], "yes", "no"))
+    both = pd.concat([known, data[:10_000].assign(y="unknown")], ignore_index=True)
+    assert run(split(both), missing="drop", **PLAIN).description.missing == {"y": 10_000}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"x": lambda d: (1000 * d["x"]).round().astype("int64[pyarrow]").mask(d.index == 9)},
+        {"home": lambda d: np.where(d.index == 0, 2**60, d.index % 400)},
+        {"w": lambda d: (d["code"] % 3).astype(str)},
+    ],
+)
+def test_how_a_number_is_stored_changes_nothing(data, change):
+    data, options = data.assign(**change), {"cluster": "home", "weights": "w", "missing": "drop"}
+    ours, theirs = (run(frame, **PLAIN, **options) for frame in (split(data), data))
+    assert_same_numbers(ours, theirs, 1e-5)
+    assert (ours.n, ours.description.clusters) == (theirs.n, theirs.description.clusters)
+
+
+def test_rare_levels_of_a_large_factor_do_not_overshoot():
+    rng, data = np.random.default_rng(0), draw(50_000, 0)
+    sizes = rng.lognormal(0, 1.2, 300)
+    data["site"] = rng.choice(300, len(data), p=sizes / sizes.sum())
+    fits = (run(frame, formula="y ~ a + x + C(site)") for frame in (split(data), data))
+    assert_same_numbers(*fits, 1e-5)
+
+
+def test_knots_and_the_check_stand_for_the_whole_frame(data):
+    rng = np.random.default_rng(1)
+    data = data.assign(a=rng.binomial(1, 1 / (1 + np.exp(4 - 2 * data["x"]))))
+    data["y"] = 20 + 5 * np.sin(2 * data["x"]) + rng.normal(size=len(data))
+    options = {"formula": "y ~ a + bs(x, 5)", "family": "gaussian", "bounds": 1, "n_boot": 100}
+    ours, theirs = (run(frame, **options) for frame in (split(data), data))
+    assert in_errors(ours, theirs) < 0.6
+    options["formula"] = "y ~ a + x"
+    ours, theirs = (run(frame, **options) for frame in (split(data), data))
+    sizes = [float(re.search(r"by ([\d.]+) standard", fit.doubts[0])[1]) for fit in (ours, theirs)]
+    assert sizes[0] == pytest.approx(sizes[1], rel=0.3)
 
 
 def test_a_frame_no_larger_than_the_sample_takes_the_usual_route(data):

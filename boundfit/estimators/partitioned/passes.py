@@ -29,6 +29,7 @@ from boundfit.models.glm import absorbed_in
 _MOST_PASSES = 30
 # A step's square, as a share of the residuals' own, below which its first-order term is exact.
 _LAST_STEP = 1e-7
+_LONGEST_STEP = 2.0
 _CLUSTERS_IN_A_SHARD = 200_000
 # In units of one person's information, which leaves next to nothing unbalanced.
 _RIDGE = 0.01
@@ -100,7 +101,7 @@ def estimate_by_partition(
     def in_sample() -> Iterator[tuple[Study, Evaluated]]:
         """Its `rows`, weighted to stand for the whole frame."""
         for chunk in in_chunks(rows):
-            if (study := reader(chunk, 1 / reader.census.chance(chunk))) is not None:
+            if (study := reader(chunk, 1 / reader.census.chance(chunk))[0]) is not None:
                 yield model(study, study.rows.kept)
 
     grid, totals = Grid.of(reader.sample, in_sample()), Totals()
@@ -135,6 +136,10 @@ def estimate_by_partition(
         best, step = totals.loss, solved(totals, totals.score)
         if not model.iterates or (not first and totals.score @ step <= _LAST_STEP * totals.spread):
             break
+        if model.family.name != "gaussian":
+            # A rare level can overshoot without limit while the whole loss still falls.
+            longest = max(np.abs(found.design @ step).max() for _, found in in_sample())
+            step = step * min(_LONGEST_STEP / longest, 1)
         model = model.moved(step)
     else:
         raise ConvergenceError(
@@ -180,7 +185,9 @@ def _in_partition(job: _Pass, number: int, chunks: Iterator[pd.DataFrame]) -> An
     totals, counts = Totals(), Counts()
     pieces: list[list[tuple[Array, SparseDesign]]] = [[] for _ in range(job.shards)]
     for chunk in chunks:
-        if (study := job.reader(chunk)) is None:
+        study, unknown = job.reader(chunk)
+        counts.unknown.update(unknown)
+        if study is None:
             continue
         positions = job.reader.census.starts[number] + study.rows.kept
         study, found = job.model(study, positions)
@@ -229,8 +236,7 @@ def _counted(study: Study, family: Family, strays: Array) -> Counts:
         np.nan if at is None else end for at, end in zip(family.limits, (least, most), strict=True)
     )
     off_limits = np.array([people @ (study.y != end) for end in ends])
-    unknown = Counter(study.rows.missing)
-    return Counts(len(people), people.sum(), off_limits, sizes[:-1, :-1], unknown, [*strays])
+    return Counts(len(people), people.sum(), off_limits, sizes[:-1, :-1], Counter(), [*strays])
 
 
 def _arms(

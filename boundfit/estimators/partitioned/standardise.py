@@ -45,6 +45,9 @@ def standardise_by_partition(
     model: ChunkModel
     if (regression := sample if sample.stated else default_regression(sample)) is None:
         model, fit = _learners(sample, reader, without_intervals)
+        fit = replace(
+            fit, notes=tuple(f"In the sample, {note[0].lower()}{note[1:]}" for note in fit.notes)
+        )
     else:
         fit, chances = standardise_regression(regression, without_intervals), None
         if overlap:
