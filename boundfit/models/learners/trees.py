@@ -19,6 +19,7 @@ Predictor = Callable[[Array], Array]
 _MOST_ROUNDS = 20
 _BINS = 63
 _FEWEST_TO_VALIDATE = 50
+_MANY_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -116,10 +117,12 @@ def boost(
         mean = mean_of(eta, family)
         # The floor keeps a surprising outcome from becoming a huge working response.
         curvature = np.maximum(family.slope(mean), family.slope(mean).mean() / 5)
+        # What an additive fit leaves is intricate, and small steps in it are lost in the noise.
+        bold = bool(rounds) and size > _MANY_ROWS and not isinstance(start, Flat)
         trees = HistGradientBoostingRegressor(
-            learning_rate=0.15,
+            learning_rate=0.3 if bold else 0.15,
             max_iter=int(np.clip(size**0.25, 5, 20)) if rounds else 4,
-            max_leaf_nodes=int(np.clip(size**0.28, 4, 31)),
+            max_leaf_nodes=31 if bold else int(np.clip(size**0.28, 4, 31)),
             min_samples_leaf=int(np.clip(size**0.5, 10, 200)),
             l2_regularization=20 * curvature.mean(),
             early_stopping=False,
