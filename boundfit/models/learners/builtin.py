@@ -24,8 +24,9 @@ from boundfit.models.learners.trees import Boosted, Flat, Predictor, boost, fit_
 
 Fitter = Callable[[Array, Array, Sample, Family, np.random.Generator], Predictor]
 
-# Beyond this many rows an additive model gains little, and only the trees see them all.
-_MOST_ADDITIVE_ROWS = 100_000
+# An additive model sees a third of the rows, within these limits. With fewer, the trees, which see
+# them all, would be taken up only to mend its sampling error.
+_ADDITIVE_ROWS = 100_000, 400_000
 _ANY_EVIDENCE = -0.5
 
 
@@ -118,7 +119,7 @@ def _thinned(
 def _additive(
     values: Array, levels: Array, sample: Sample, family: Family, rng: np.random.Generator
 ) -> Predictor:
-    fewer, thinned = _thinned(values, sample, _MOST_ADDITIVE_ROWS, rng)
+    fewer, thinned = _thinned(values, sample, np.clip(len(values) / 3, *_ADDITIVE_ROWS), rng)
     model = fit_additive(fewer, levels, thinned, family)
     return model if fewer is values else with_intercepts_of_all(model, values, sample, family)
 

@@ -83,7 +83,7 @@ def test_auto_takes_a_factor_with_hundreds_of_levels():
 
 
 def test_thinning_a_large_sample_keeps_a_rare_outcome_calibrated(monkeypatch):
-    monkeypatch.setattr(builtin, "_MOST_ADDITIVE_ROWS", 2000)
+    monkeypatch.setattr(builtin, "_ADDITIVE_ROWS", (2000, 2000))
     x = normal(20_000, 2)
     y = np.random.default_rng(1).binomial(1, expit(x[0] - 4))
     assert learn("auto", x, y).predict(x).mean() == pytest.approx(y.mean(), rel=0.15)
