@@ -154,7 +154,8 @@ def test_a_missing_or_mismatched_package_gets_the_commands(tmp_path):
 def test_ctrl_c_is_rs_interrupt_and_the_session_goes_on(host, tmp_path):
     code = """
     set.seed(1)
-    data <- data.frame(a = rbinom(2e4, 1, 0.5), y = rbinom(2e4, 1, 0.5), x = rnorm(2e4))
+    # With so few events every replicate is refitted, which takes long enough to interrupt.
+    data <- data.frame(a = rbinom(2e4, 1, 0.5), y = rbinom(2e4, 1, 0.02), x = rnorm(2e4))
     invisible(confounding_bounds(data, "a", "y", "x", family = binomial, n_boot = 2))
     file.create("started")
     ending <- tryCatch(
