@@ -12,7 +12,7 @@ from boundfit.core.parallel import compute_with_progress, parcel_for_dask, run_t
 from boundfit.data.frames import is_dask, loaded
 
 # The most values of a partition that are worked on at once, and the most rows.
-_CHUNK_VALUES, _CHUNK_ROWS = 12 * 10**6, 2**15
+_CHUNK_VALUES, _CHUNK_ROWS = 6 * 10**6, 2**14
 
 
 # A term can be large, so few are held at once: a frame in memory's, and those that Dask hands back.
