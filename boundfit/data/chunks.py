@@ -10,7 +10,7 @@ import pandas as pd
 from boundfit.core.arrays import Array
 from boundfit.core.errors import BoundfitError, InputError
 from boundfit.data.census import Census, hashed, is_numbers
-from boundfit.data.columns import is_labels, read_column, read_identifiers, read_numbers
+from boundfit.data.columns import read_column, read_identifiers, read_numbers
 from boundfit.data.population import members
 from boundfit.data.rows import Rows, read_weights
 from boundfit.data.sampling import Sampling
@@ -159,8 +159,7 @@ class ChunkReader:
         if "cluster" not in design:
             return PartSampling(weight / self.unit, frequency)
         names = chunk[design["cluster"]]
-        plain = is_numbers(names) and not is_labels(names)
-        cluster, values = pd.factorize(names if plain else read_identifiers(names))
+        cluster, values = pd.factorize(names if is_numbers(names) else read_identifiers(names))
         return PartSampling(
             weight / self.unit, frequency, cluster, keys=hashed(pd.Index(values.to_numpy()))
         )

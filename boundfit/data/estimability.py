@@ -48,7 +48,7 @@ def _require_two_units(rows: Rows, chosen: Array, where: str) -> None:
     if not chosen.any():
         raise NotEstimableError.because(
             f"nobody {where} has a known outcome",
-            f"{way_out}",
+            way_out,
         )
     if rows.sampling.frequency @ chosen < 2 or (
         cluster is not None and not np.ptp(cluster[chosen])
@@ -56,7 +56,7 @@ def _require_two_units(rows: Rows, chosen: Array, where: str) -> None:
         raise NotEstimableError(
             f"Only one {'row' if cluster is None else 'cluster'} has people {where}, so sampling "
             "error is not estimable.",
-            f"{way_out}",
+            way_out,
         )
 
 
