@@ -5,7 +5,7 @@
 
 ink <- "#222222"
 grey <- "#555555"
-methods_by_colour <- c("sharp", "corollary1", "signed", "two_phase", "unconfounded")
+methods_by_colour <- c("sharp", "bounded", "corollary1", "signed", "two_phase", "unconfounded")
 
 plot.boundfit_result <- function(x, kind = NULL, ...) {
   call <- sys.call()
@@ -95,7 +95,7 @@ bounds_layers <- function(picture) {
   rows$method <- factor(rows$method, methods_by_colour)
   labels <- ifelse(nzchar(rows$heading), paste0(rows$heading, ": ", rows$label), rows$label)
   figures <- ggplot2::dup_axis(name = NULL, labels = rows$text)
-  colours <- stats::setNames(c(picture$colours[c(1:3, 5)], grey), levels(rows$method))
+  colours <- stats::setNames(c(picture$colours[c(1, 1:3, 5)], grey), levels(rows$method))
   list(
     if (!is.null(picture$null)) {
       ggplot2::geom_vline(xintercept = picture$null, colour = grey, linewidth = 0.3)
@@ -166,7 +166,7 @@ sensitivity_layers <- function(picture) {
 contour_layers <- function(picture) {
   grid <- picture$tables$grid
   labels <- picture$labels
-  surface <- function(column, ...) mapped(x = "gamma", y = "exposure_limit", z = column, ...)
+  surface <- function(column, ...) mapped(x = "x", y = "y", z = column, ...)
   crossing <- function(column, label) {
     values <- grid[[column]]
     grid$line <- label
@@ -179,6 +179,13 @@ contour_layers <- function(picture) {
   }
   crossings <- Map(crossing, c("bound", "limit"), labels[c("tipping", "tipping_conf")])
   reached <- range(grid$bound[grid$reached], picture$null)
+  marks <- picture$tables$marks
+  ticks <- function(axis) {
+    own <- picture$tables$ticks[picture$tables$ticks$axis == axis, ]
+    axis_scale(picture, axis, breaks = own$at, labels = own$label)
+  }
+  # The corner with no limit on either edge can be all but infinite.
+  shown <- stats::quantile(grid$bound, c(0.1, 0.9))
   levels <- surface("bound")
   levels$colour <- ggplot2::aes(colour = ggplot2::after_stat(.data$level))$colour
   list(
@@ -188,13 +195,18 @@ contour_layers <- function(picture) {
         breaks = reached + c(-1e-9, 1e-9), fill = picture$colours[2], alpha = 0.12
       )
     },
-    ggplot2::geom_contour(levels, grid),
+    ggplot2::geom_contour(levels, grid, breaks = pretty(shown)),
     crossings,
     ggplot2::geom_point(
-      mapped(x = "gamma", y = "exposure_limit"), picture$tables$assumed,
-      shape = 18, size = 3
+      mapped(x = "x", y = "y"), picture$tables$assumed,
+      shape = 23, size = 3, fill = "white"
     ),
-    gamma_axis(picture), axis_scale(picture, "y"),
+    ggplot2::geom_point(mapped(x = "x", y = "y"), marks, size = 1.2),
+    ggplot2::geom_text(
+      mapped(x = "x", y = "y", label = "label"), marks,
+      hjust = -0.15, size = 3, check_overlap = TRUE
+    ),
+    ticks("x"), ticks("y"),
     if (any(vapply(crossings, Negate(is.null), NA))) {
       dashes <- stats::setNames(c("solid", "dashed"), unlist(labels[c("tipping", "tipping_conf")]))
       ggplot2::scale_linetype_manual(values = dashes)

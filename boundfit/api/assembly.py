@@ -92,6 +92,7 @@ def compare(
     studies: Sequence[Study], fits: Sequence[Standardised], inference: Inference
 ) -> list[Comparison]:
     study = studies[0]
+    taken = study.population.arm[study.population.member]
     return [
         Comparison(
             arms=list(zip(*(fit.arms[group] for fit in fits), strict=True)),
@@ -99,6 +100,8 @@ def compare(
             outcome_range=study.outcome.range,
             conf_level=inference.conf_level,
             max_df=study.rows.sampling.df,
+            two_arms=len(study.treatment.levels) == 2 and bool((taken >= 0).all()),
+            event=study.outcome.kind == "binary",
         )
         for group in range(len(study.population.groups))
     ]
@@ -193,8 +196,8 @@ def _study_notes(study: Study) -> list[str]:
         ]
         notes.append(
             f"The target frame is taken as fixed: {len(outside.kept):,} of its {outside.n_given:,} "
-            f"rows, {f'weighted by {listed(weighted)}' if weighted else 'unweighted'}. Γ must also "
-            "cover unmeasured differences between it and the study."
+            f"rows, {f'weighted by {listed(weighted)}' if weighted else 'unweighted'}. The limits "
+            "must also cover unmeasured differences between it and the study."
         )
         for name in outside.frame.select_dtypes(float):
             if beyond := outside.sampling.frequency @ beyond_range(

@@ -1,5 +1,6 @@
 """`confounding_bounds` on a frame that is never read whole: Dask's, or a wide one in memory."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from boundfit.api.assembly import describe, require_free_names
+from boundfit.api.suiting import planned
 from boundfit.core.errors import BoundfitError, InputError, NotEstimableError
 from boundfit.data.census import SAMPLE_ROWS, Census, Sifting, is_numbers
 from boundfit.data.chunks import ChunkReader
@@ -21,6 +23,7 @@ from boundfit.estimators.partitioned.passes import Counts, StraysError
 from boundfit.estimators.partitioned.standardise import standardise_by_partition
 from boundfit.inference.effects import Standardised
 from boundfit.inference.resampling import Inference
+from boundfit.limits.assumption import Assumption
 from boundfit.presentation.description import Description
 
 # Rows times the columns used, beyond which a copy of them as numbers would be most of the memory.
@@ -30,11 +33,12 @@ _ROWS_PER_LEVEL = 2000
 _MOST_SAMPLES = 4
 _DESIGN = ("weights", "frequency", "cluster", "offset")
 
+Assume = Callable[[Study], Assumption]
 Partitioned = tuple[Study, Standardised, Description]
 
 
 def fit_by_partition(
-    data: Any, request: Request, inference: Inference, others: dict[str, Any]
+    data: Any, request: Request, inference: Inference, others: dict[str, Any], assume: Assume
 ) -> tuple[Any, Partitioned | None]:
     """The frame; and the sample, the fit and its description, unless it takes the usual route.
 
@@ -67,7 +71,7 @@ def fit_by_partition(
             return data, None
         census = Census.of(partitions, sifting)
         if census.chances is not None:
-            return data, _fit_from_samples(partitions, census, inference)
+            return data, _fit_from_samples(partitions, census, inference, assume)
     except BoundfitError:
         # In memory the usual route can do more, and its errors are about all the rows.
         if is_dask(data):
@@ -76,10 +80,13 @@ def fit_by_partition(
     return (census.sample(partitions) if is_dask(data) else data), None
 
 
-def _fit_from_samples(partitions: Partitions, census: Census, inference: Inference) -> Partitioned:
+def _fit_from_samples(
+    partitions: Partitions, census: Census, inference: Inference, assume: Assume
+) -> Partitioned:
     for _ in range(_MOST_SAMPLES):
         reader = ChunkReader.of(census, rows := census.sample(partitions))
         require_free_names(reader.sample)
+        inference = planned(inference, assume(reader.sample), reader.sample.outcome)
         try:
             return _described(
                 reader, inference, *standardise_by_partition(partitions, reader, rows, inference)

@@ -16,19 +16,22 @@ from boundfit.api.assembly import (
     share_replicates,
 )
 from boundfit.api.from_graph import read_graph
+from boundfit.api.negative_control import Rerun
 from boundfit.api.partly_observed import from_confounder
+from boundfit.api.suiting import planned, suited_to_study
 from boundfit.core.arguments import flag, is_number, refuse_together
 from boundfit.core.errors import InputError
 from boundfit.core.families import read_family
 from boundfit.core.parallel import WARNING_FILTERS
 from boundfit.data.frames import is_dask
 from boundfit.data.roles import Names, Request
+from boundfit.data.study import Study
 from boundfit.estimators.doubly_robust.overlap import overlap_population
 from boundfit.estimators.standardisation.default_model import standardise_by_default
 from boundfit.estimators.standardisation.regression import standardise_regression
 from boundfit.inference.effects import Standardised
 from boundfit.inference.resampling import Inference
-from boundfit.limits.assumption import read_assumption, with_exposure_limit
+from boundfit.limits.assumption import Assumption, read_assumption
 from boundfit.results.confounding import ConfoundingBounds
 
 # No frame in memory with fewer rows is read by partition, whose modules are slow to import.
@@ -77,7 +80,7 @@ def confounding_bounds(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> ConfoundingBounds:
-    """Bound a causal effect, given a limit on what unmeasured confounders do to the outcome.
+    """Bound a causal effect, given a limit on what unmeasured confounders can do.
 
     It fits E(Y | a, c), averages the predictions at each treatment level, and applies VanderWeele
     and Tan's bounds and the sharp bounds, with bootstrap intervals. By default the estimate is
@@ -91,7 +94,7 @@ def confounding_bounds(
     treatment
         The treatment's column, or several for a joint treatment.
     outcome
-        The outcome's column: binary, a count, or a nonnegative measurement.
+        The outcome's column: binary, a count, or a measurement of either sign.
     covariates
         The measured confounders' columns. Their curves and interactions are found from the data.
     formula
@@ -118,10 +121,12 @@ def confounding_bounds(
         Any other value that is not the event is a competing event.
     bounds
         Γ, the largest factor by which unmeasured confounders can change the mean outcome; a pair
-        (Λ_L, Λ_H), whose ratio is Γ; or the result of `elicit` or `estimate_edge_bounds`. With no
-        `bounds`, `graph` or `confounder`, the summary gives the Γ that would tip the result.
+        (Λ_L, Λ_H), whose ratio is Γ; the result of `estimate_edge_bounds`; or that of `elicit`,
+        which can limit the treatment's odds too, or the outcome on another scale. With no limit,
+        the summary gives the one that would tip the result.
     graph
-        A causal graph with bounded edges, or its dagitty text, from which Γ is read.
+        A causal graph, or its dagitty text. It chooses or checks the covariates, and without
+        `bounds` its edges' bounds give the limits.
     confounder
         One or more columns that are known for only some rows, from which Γ is estimated.
     sampling_probability
@@ -132,7 +137,7 @@ def confounding_bounds(
         its range. By default, the observed range.
     exposure_limit
         κ: the largest factor by which any level of the confounder is commoner in one arm than in
-        another. It narrows the sharp bounds.
+        another, as in an E-value. `elicit(treatment_odds=)` gives narrower bounds.
     cross_check
         Have R's dagitty check the graph and the adjustment set, through rpy2.
     family
@@ -181,8 +186,8 @@ def confounding_bounds(
     Returns
     -------
     ConfoundingBounds
-        It prints a summary, and has `tidy`, `sensitivity`, `tipping_point`, `benchmark`, `plot`,
-        `report` and `to_json`.
+        It prints a summary, and has `tidy`, `sensitivity`, `tipping_point`, `benchmark`,
+        `negative_control`, `plot`, `report` and `to_json`.
 
     Examples
     --------
@@ -195,7 +200,8 @@ def confounding_bounds(
     2.0
     """
     inference = Inference.checked(n_boot, conf_level, seed, n_jobs, progress)
-    refuse_together("each gives Γ.", bounds=bounds, graph=graph, confounder=confounder)
+    for name, value in {"bounds": bounds, "graph": graph}.items():
+        refuse_together("each gives Γ.", **{name: value}, confounder=confounder)
     _refuse_without(
         "confounder",
         confounder,
@@ -240,20 +246,27 @@ def confounding_bounds(
         confounder=confounder,
         sampling_probability=sampling_probability,
     )
+    reading = None
+
+    def assume(study: Study) -> Assumption:
+        assumption = read_assumption(bounds, study.analysed, inference.n_boot, inference.seed)
+        if reading is not None:
+            assumption = reading.assumption(study, assumption, cross_check)
+        return suited_to_study(assumption, study, exposure_limit)
+
     unpartitioned = learning | {"graph": graph, "confounder": confounder}
     if is_dask(data) or (getattr(data, "shape", None) and len(data) > _FEWEST_BY_PARTITION):
         from boundfit.api.by_partition import fit_by_partition
 
-        planned = replace(inference, tails=hasattr(bounds, "replicates"))
-        data, found = fit_by_partition(data, request, planned, unpartitioned)
+        data, found = fit_by_partition(data, request, inference, unpartitioned, assume)
         if found is not None:
             sample, fit, about = found
-            assumption = read_assumption(bounds, sample.analysed, inference.n_boot, inference.seed)
-            assumption = with_exposure_limit(assumption, exposure_limit, about.target)
             comparisons = compare([sample], [fit], inference)
-            return ConfoundingBounds(about, assumption, comparisons, [sample], [fit])
+            rerun = Rerun.of(confounding_bounds, data, request, sample, inference)
+            return ConfoundingBounds(about, assume(sample), comparisons, [sample], [fit], rerun)
     reading = None if graph is None else read_graph(graph, frames_of(data)[0], request)
-    studies = read_studies(data, request if reading is None else reading.request)
+    request = request if reading is None else reading.request
+    studies = read_studies(data, request)
     if studies[0].population.target == "overlap":
         studies = list(map(overlap_population, studies))
     inferences = share_replicates(inference, len(studies))
@@ -268,26 +281,23 @@ def confounding_bounds(
         learning["learner"] = "auto" if learner is None else learner
         learning["folds"] = folds if is_number(folds) else None
         standardise = partial(standardise_learner, **learning)
-    target = studies[0].population.target
     two_phase: list[Standardised] = []
     if confounder is not None:
         assumption, two_phase, fits = from_confounder(
             studies, confounder_range, inferences, standardise
         )
-    elif reading is not None:
-        assumption = reading.assumption(studies[0], cross_check)
+        assumption = suited_to_study(assumption, studies[0], exposure_limit)
     else:
-        assumption = read_assumption(bounds, studies[0].analysed, inference.n_boot, inference.seed)
-    assumption = with_exposure_limit(assumption, exposure_limit, target)
-    if confounder is None:
-        tails = assumption.replicates is not None
-        fits = all_alike(standardise, studies, [replace(i, tails=tails) for i in inferences])
+        assumption = assume(studies[0])
+        plans = [planned(each, assumption, studies[0].outcome) for each in inferences]
+        fits = all_alike(standardise, studies, plans)
     return ConfoundingBounds(
         describe(studies, fits, inference, [note for fit in two_phase for note in fit.notes]),
         assumption,
         compare(studies, fits, inference),
         studies,
         fits,
+        Rerun.of(confounding_bounds, data, request, studies[0], inference),
         two_phase=compare(studies, two_phase, inference) if two_phase else (),
     )
 

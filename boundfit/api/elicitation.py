@@ -1,24 +1,35 @@
-"""From what an expert or a paper can say about a confounder, to Γ."""
+"""From what an expert or a paper can say about a confounder, to limits on it."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from boundfit.api.published_figures import read_baseline_risk, read_interval, read_ratio, read_risk
-from boundfit.core.arguments import as_list, is_number, real_number, refuse_together
+from boundfit.api import stated_figures
+from boundfit.api.stated_figures import CONVERTED, MAX_STATEMENTS, items
+from boundfit.core.arguments import as_list, real_number, refuse_together
 from boundfit.core.errors import InputError
 from boundfit.data.columns import plain
-from boundfit.limits.assumption import MAX_GAMMA, SourceOfGamma, read_gamma
-from boundfit.limits.conversions import largest_factor, risk_ratio_at
+from boundfit.limits.assumption import MAX_GAMMA, Assumption, SourceOfGamma, read_gamma
+from boundfit.limits.limit import (
+    HAZARD_RATIO,
+    LIMITS,
+    NON_EVENT_RATIO,
+    ODDS_RATIO,
+    RATIO,
+    TREATMENT_ODDS,
+    Limit,
+)
 from boundfit.results.elicited import ElicitedBounds, Statement, Subject
 
-MAX_STATEMENTS = 200
-_CONVERTED = {"odds_ratio": "or", "hazard_ratio": "hr"}
-_RATIOS = ("risk_ratio", "mean_ratio", *_CONVERTED)
-_MEASURES = dict.fromkeys(["risk_ratio", "risks", *_CONVERTED], "risk") | dict.fromkeys(
+_CONTRASTS = ("risk_ratio", "mean_ratio", *CONVERTED, "mean_difference")
+_MEASURES = dict.fromkeys(["risk_ratio", "risks", *CONVERTED], "risk") | dict.fromkeys(
     ["mean_ratio", "means"], "mean"
 )
+# Each limit's size, and the figure behind it in words.
+Found = dict[Limit, tuple[float, str]]
+
+_JOINING = ("confounders", "experts")
 
 
 def elicit(
@@ -27,6 +38,10 @@ def elicit(
     odds_ratio: Any = None,
     hazard_ratio: Any = None,
     mean_ratio: Any = None,
+    mean_difference: Any = None,
+    non_event_ratio: float | None = None,
+    treatment_odds: float | None = None,
+    prevalence: Any = None,
     conf_low: Any = None,
     conf_high: Any = None,
     baseline_risk: Any = None,
@@ -44,10 +59,10 @@ def elicit(
     threshold: float | None = None,
     horizon: float | None = None,
 ) -> ElicitedBounds:
-    """Turn what an expert or a paper says about a confounder into a limit Γ.
+    """Turn what an expert or a paper says about a confounder into limits on it.
 
-    Give one of the four ratios, `risks`, `means`, `bounds`, `confounders` or `experts`. Each figure
-    is about the confounder and the outcome, among people with the same treatment and covariates.
+    Give a figure about the outcome, among people with the same treatment and covariates; or
+    `treatment_odds` or `prevalence`, among people with the same covariates; or one of each.
 
     Parameters
     ----------
@@ -55,14 +70,25 @@ def elicit(
         The risk in one group of the confounder over that in the other. For more than two groups,
         a list of each one's ratio against the same reference group.
     odds_ratio, hazard_ratio
-        The same on these scales. They need `baseline_risk`.
+        The same on these scales, where they are used as they stand.
     mean_ratio
         The same for an outcome that is a count, a rate or a measurement.
+    mean_difference
+        The same as a difference δ, in the units of an outcome of either sign.
+    non_event_ratio
+        The risk ratio for the event's absence, Γ₋, alone or beside another figure.
+    treatment_odds
+        Tan's Λ: the largest factor by which the confounder moves a person's odds of treatment from
+        those of people with the same covariates. Its odds ratio with the treatment is a safe value.
+    prevalence
+        The prevalences of a binary confounder in the two arms, which give Λ.
     conf_low, conf_high
-        The ratio's confidence limits, or lists of them. Γ takes the one farther from 1.
+        The confidence limits of the ratio or difference for the outcome, or lists of them. The one
+        farther from no effect is used.
     baseline_risk
-        The lowest risk that the reference group has, in any arm and at any covariates, by the end
-        of follow-up; or a range, whose low end is used. 0 is always safe.
+        Converts an odds or hazard ratio to a risk ratio. It is the lowest risk that the reference
+        group has, in any arm and at any covariates, by the end of follow-up; or a range, whose low
+        end is used.
     per
         For a ratio per unit of a continuous confounder, the size of that unit. By default 1.
     confounder_range
@@ -89,7 +115,7 @@ def elicit(
     Returns
     -------
     ElicitedBounds
-        With `gamma`, `sentence` and `tidy`. Pass it as `bounds=`.
+        With `gamma`, `limits`, `sentence` and `tidy`. Pass it as `bounds=`.
 
     Examples
     --------
@@ -97,12 +123,15 @@ def elicit(
     >>> poverty = elicit(risks=(0.10, 0.12), name="poverty")
     >>> round(elicit(confounders=[smoking, poverty]).gamma, 3)
     3.0
+    >>> elicit(odds_ratio=2, prevalence=(0.25, 0.5)).limits
+    {'odds_ratio': 2.0, 'treatment_odds': 2.0}
     """
     form, said = _the_one_form(
         risk_ratio=risk_ratio,
         odds_ratio=odds_ratio,
         hazard_ratio=hazard_ratio,
         mean_ratio=mean_ratio,
+        mean_difference=mean_difference,
         risks=risks,
         means=means,
         bounds=bounds,
@@ -117,35 +146,54 @@ def elicit(
         "confounder_range": confounder_range,
     }
     for detail, value in details.items():
-        takers = tuple(_CONVERTED) if detail == "baseline_risk" else _RATIOS
+        takers = tuple(CONVERTED) if detail == "baseline_risk" else _CONTRASTS
         if value is not None and form not in takers:
-            raise InputError(f"{detail}= has no use with {form}=, only {'= or '.join(takers)}=.")
-    subject = _read_subject(_MEASURES.get(form), outcome, event, threshold, horizon)
+            used = f"with {form}=, only" if form else "without"
+            raise InputError(f"{detail}= has no use {used} {'= or '.join(takers)}=.")
+    refuse_together("each gives Λ.", treatment_odds=treatment_odds, prevalence=prevalence)
+    found = _on_outcome(form, said, details) if form and form not in _JOINING else {}
+    for limit, ratio in {NON_EVENT_RATIO: non_event_ratio, TREATMENT_ODDS: treatment_odds}.items():
+        if ratio is not None:
+            found[limit] = stated_figures.from_one_ratio(limit.name, ratio)
+    if prevalence is not None:
+        found[TREATMENT_ODDS] = stated_figures.from_prevalences(prevalence)
+    measure = _MEASURES.get(form) or ("risk" if non_event_ratio is not None else None)
+    subject = _read_subject(measure, outcome, event, threshold, horizon)
     name, parts = _read_text(name, "name"), []
-    if form in _RATIOS:
-        gamma, text = _from_ratios(form, said, **details)
-    elif form in ("risks", "means"):
-        gamma, text = _from_groups(form, said)
-    elif form == "bounds":
-        gamma, text = _read_plain_gamma(said, form), "a limit stated outright"
-    else:
+    if form in _JOINING:
         parts = _read_parts(form, said)
-        gamma, text = _combine(form, parts)
+        found = _combine(form, parts, found)
         subject = _shared_subject([subject, *(part.subject for part in parts)])
         name = name or _joint_name(form, parts)
-    if not gamma <= MAX_GAMMA:
-        raise InputError(f"This gives Γ = {gamma:.3g}, which sets no limit. Check the figures.")
+    if not found:
+        raise InputError(
+            "Say what is known of the confounder, with risk_ratio=, odds_ratio=, hazard_ratio=, "
+            "mean_ratio=, mean_difference=, risks=, means=, treatment_odds= or prevalence=."
+        )
+    for limit, (size, _) in found.items():
+        if not size <= (MAX_GAMMA if limit.is_factor else 1e40):
+            raise InputError(
+                f"This gives {limit.symbol} = {size:.3g}, which sets no limit. Check the figures."
+            )
     earlier = [statement for part in parts for statement in part.statements]
-    last = Statement(name, _read_text(source, "source"), text, gamma)
+    limits = Assumption.of({limit: size for limit, (size, _) in found.items()})
+    text = "; ".join(text for _, text in found.values())
+    last = Statement(name, _read_text(source, "source"), text, limits)
     return ElicitedBounds((*earlier, last), subject)
 
 
 def _the_one_form(**forms: Any) -> tuple[str, Any]:
     refuse_together("elicit each by itself, and join them with confounders= or experts=.", **forms)
-    for form, said in forms.items():
-        if said is not None:
-            return form, said
-    raise InputError(f"Say what is known of the confounder, with one of {'=, '.join(forms)}=.")
+    return next(((form, said) for form, said in forms.items() if said is not None), ("", None))
+
+
+def _on_outcome(form: str, said: Any, details: dict[str, Any]) -> Found:
+    if form in _CONTRASTS:
+        limit = LIMITS.get(form, RATIO) if details["baseline_risk"] is None else RATIO
+        return {limit: stated_figures.from_contrasts(form, said, **details)}
+    if form == "bounds":
+        return {RATIO: (_read_plain_gamma(said, form), "a limit stated outright")}
+    return {RATIO: stated_figures.from_groups(form, said)}
 
 
 def _read_text(value: Any, argument: str) -> str | None:
@@ -174,116 +222,6 @@ def _read_subject(
     )
 
 
-def _items(given: Any, argument: str, least: int = 1) -> list[Any]:
-    items = as_list(given)
-    if not least <= len(items) <= MAX_STATEMENTS:
-        raise InputError(
-            f"{argument} takes from {least} to {MAX_STATEMENTS} values, not {len(items):,}."
-        )
-    return items
-
-
-def _from_ratios(
-    form: str,
-    given: Any,
-    conf_low: Any,
-    conf_high: Any,
-    baseline_risk: Any,
-    per: Any,
-    confounder_range: Any,
-) -> tuple[float, str]:
-    ratios = [read_ratio(ratio, form) for ratio in _items(given, form)]
-    spans = _read_spans(ratios, conf_low, conf_high)
-    figures = [
-        f"{ratio:g}" + (f" (interval {low:g} to {high:g})" if low < high else "")
-        for ratio, (low, high) in zip(ratios, spans, strict=True)
-    ]
-    noun = form.replace("_", " ")
-    text = f"{noun} {figures[0]}"
-    if len(ratios) > 1:
-        text = f"{noun}s {', '.join(figures)} against one reference group"
-    if per is not None or confounder_range is not None:
-        spans, extent = _over_range(spans, per, confounder_range)
-        text += extent
-    if form in _CONVERTED:
-        risk, scale = _lowest_risk(form, baseline_risk), _CONVERTED[form]
-        spans = [(risk_ratio_at(a, scale, risk), risk_ratio_at(b, scale, risk)) for a, b in spans]
-        floor = f"nowhere below {100 * risk:g}%" if risk else "unknown"
-        text += f", where the reference group's risk is {floor}"
-    return largest_factor([(1.0, 1.0), *spans]), text
-
-
-def _read_spans(ratios: list[float], conf_low: Any, conf_high: Any) -> list[tuple[float, float]]:
-    if conf_low is None and conf_high is None:
-        return [(ratio, ratio) for ratio in ratios]
-    lows, highs = as_list(conf_low), as_list(conf_high)
-    if not len(lows) == len(highs) == len(ratios):
-        raise InputError(
-            "Give both conf_low= and conf_high=, with one value for each ratio: either limit can "
-            "be the one that is farther from 1."
-        )
-    spans = [
-        (read_ratio(low, "conf_low"), read_ratio(high, "conf_high"))
-        for low, high in zip(lows, highs, strict=True)
-    ]
-    for ratio, span in zip(ratios, spans, strict=True):
-        read_interval(ratio, *span)
-    return spans
-
-
-def _over_range(
-    spans: list[tuple[float, float]], per: Any, confounder_range: Any
-) -> tuple[list[tuple[float, float]], str]:
-    """A ratio per unit as one between the ends of the range, still on its own scale."""
-    if len(spans) > 1:
-        raise InputError(
-            "A ratio per unit is one number. Give its interval as conf_low=, conf_high=."
-        )
-    ends = as_list(confounder_range)
-    if len(ends) != 2 or not all(map(is_number, ends)) or not ends[0] < ends[1]:
-        raise InputError(
-            "A ratio per unit needs the confounder's lowest and highest values, such as "
-            f"confounder_range=(18, 40), not {confounder_range!r}."
-        )
-    low, high = (real_number(end, "Each end of confounder_range") for end in ends)
-    unit = 1.0 if per is None else real_number(per, "per")
-    if not unit > 0:
-        raise InputError(f"per is the size of the ratio's unit, so it is above 0, not {per!r}.")
-    steps = (high - low) / unit
-    if not max(abs(math.log(ratio)) for ratio in spans[0]) * steps <= math.log(MAX_GAMMA):
-        raise InputError(
-            f"Over {steps:.3g} units this ratio passes {MAX_GAMMA:g}, which sets no limit. Check "
-            "that per= and confounder_range= are in the same units."
-        )
-    units = "unit" if unit == 1 else f"{unit:g} units"
-    return [(spans[0][0] ** steps, spans[0][1] ** steps)], f" per {units}, from {low:g} to {high:g}"
-
-
-def _lowest_risk(form: str, baseline_risk: Any) -> float:
-    if baseline_risk is None:
-        raise InputError(
-            f"{form}= needs baseline_risk=, since Γ is a risk ratio. Give the lowest risk that the "
-            "confounder's reference group has in any arm and at any covariates, or "
-            "baseline_risk=0 for the largest Γ that this ratio allows."
-        )
-    return min(map(read_baseline_risk, _items(baseline_risk, "baseline_risk")))
-
-
-def _from_groups(form: str, given: Any) -> tuple[float, str]:
-    listed = list(given.values()) if isinstance(given, Mapping) else given
-    values = [
-        read_risk(value, "Each of risks") if form == "risks" else real_number(value, "A mean", 0)
-        for value in _items(listed, form, least=2)
-    ]
-    low, high = min(values), max(values)
-    if low == 0:
-        raise InputError(
-            f"{form} holds 0, and a ratio to 0 sets no limit. Give the least it could be."
-        )
-    shown = [f"{100 * value:g}%" if form == "risks" else f"{value:g}" for value in (low, high)]
-    return high / low, f"{form} from {shown[0]} in the lowest group to {shown[1]} in the highest"
-
-
 def _read_plain_gamma(given: Any, argument: str) -> float:
     if isinstance(given, SourceOfGamma):
         raise InputError(
@@ -300,7 +238,7 @@ def _read_parts(form: str, given: Any) -> list[ElicitedBounds]:
     labelled = given.items() if isinstance(given, Mapping) else [(None, v) for v in as_list(given)]
     field = "name" if form == "confounders" else "source"
     parts = []
-    for label, part in _items(labelled, form):
+    for label, part in items(labelled, form):
         if not isinstance(part, ElicitedBounds):
             part = elicit(bounds=_read_plain_gamma(part, form))
         if label is not None:
@@ -315,12 +253,41 @@ def _read_parts(form: str, given: Any) -> list[ElicitedBounds]:
     return parts
 
 
-def _combine(form: str, parts: list[ElicitedBounds]) -> tuple[float, str]:
-    gammas = [part.gamma for part in parts]
-    shown = [f"{gamma:.3g}" for gamma in gammas]
+def _combine(form: str, parts: list[ElicitedBounds], joint: Found) -> Found:
+    """The limits that every part has, and then any that were given for them all together."""
+    each = [dict(part.statements[-1].limits.sizes) for part in parts]
+    for scale in (ODDS_RATIO, HAZARD_RATIO):
+        # Either is at least the risk ratio, which is the one scale that they share.
+        for sizes in each if any(scale not in sizes for sizes in each) else ():
+            if scale in sizes:
+                sizes[RATIO] = sizes.pop(scale)
+    found = {}
+    for limit in LIMITS.values():
+        if all(limit in sizes for sizes in each):
+            found[limit] = _joined(form, limit, [sizes[limit] for sizes in each])
+    on_outcome = [sizes.keys() - {TREATMENT_ODDS} for sizes in each]
+    if not (found or joint) or (all(on_outcome) and not set.intersection(*on_outcome)):
+        raise InputError(
+            f"{form}= joins statements that limit different things, such as a ratio and a "
+            "difference.",
+            "State them all on one scale.",
+        )
+    both = found | joint
+    return {limit: both[limit] for limit in sorted(both, key=_place)}
+
+
+def _place(limit: Limit) -> int:
+    """The main limit comes first."""
+    return {NON_EVENT_RATIO: 1, TREATMENT_ODDS: 2}.get(limit, 0)
+
+
+def _joined(form: str, limit: Limit, sizes: list[float]) -> tuple[float, str]:
+    shown = [f"{size:.3g}" for size in sizes]
     if form == "experts":
-        return max(gammas), f"the most cautious of the opinions {', '.join(shown)}"
-    return math.prod(gammas), f"{' × '.join(shown)}, if each holds at every level of the others"
+        return max(sizes), f"the most cautious of the opinions {', '.join(shown)}"
+    given = "those before it" if limit is TREATMENT_ODDS else "the others"
+    total, sign = (math.prod(sizes), " × ") if limit.is_factor else (sum(sizes), " + ")
+    return total, f"{sign.join(shown)}, if each holds at every level of {given}"
 
 
 def _joint_name(form: str, parts: list[ElicitedBounds]) -> str | None:

@@ -1,4 +1,4 @@
-"""Read the variables, Γ and the sign of the bias off a graph with bounded edges."""
+"""Read the variables, the limits and the sign of the bias off a graph with bounded edges."""
 
 import math
 from collections.abc import Hashable
@@ -25,7 +25,8 @@ from boundfit.data.study import Study
 from boundfit.data.variables import code_outcome
 from boundfit.graph import ConfoundingStrength, Graph, as_graph, confounding_strength
 from boundfit.graph.question import Question, ask, joined
-from boundfit.limits.assumption import MAX_GAMMA, Assumption
+from boundfit.limits.assumption import MAX_GAMMA, Assumption, usual_limit
+from boundfit.limits.limit import RATIO, TREATMENT_ODDS, Limit
 from boundfit.rsession.cross_checking import cross_check
 
 
@@ -37,23 +38,36 @@ class GraphReading:
     strength: ConfoundingStrength
     request: Request
 
-    def assumption(self, study: Study, cross_check: bool) -> Assumption:
-        statements = [self.strength.explanation]
+    def assumption(self, study: Study, given: Assumption, cross_check: bool) -> Assumption:
+        """Any limit that was `given` takes the place of the graph's own."""
+        stated = given.gamma is not None
+        statements = [self.strength.structure if stated else self.strength.explanation]
         if cross_check:
             statements.append(self._ask_dagitty())
-        if study.outcome.event_rank is None:
+        if study.outcome.event_rank is None and self.graph.bounds:
             statements.append(f"The edge bounds are read as those for {study.outcome.event!r}.")
         sign = self.strength.bias_sign
         if sign and (obstacle := _why_no_signed_bounds(study)):
             statements.append(f"There are no signed bounds, as {obstacle}.")
             sign = None
-        return Assumption(
-            self.strength.gamma,
-            origin="graph",
-            statements=tuple(statements),
-            bias_sign=sign,
-            graph=self.graph.to_dagitty(),
-        )
+        if not stated:
+            sizes = self._sizes(study, statements)
+            if sign and not sizes:
+                sizes = {usual_limit(study.outcome.range): math.inf}
+            given = Assumption.of(sizes, origin="graph")
+        said = (*given.statements, *statements)
+        return replace(given, statements=said, bias_sign=sign, graph=self.graph.to_dagitty())
+
+    def _sizes(self, study: Study, statements: list[str]) -> dict[Limit, float]:
+        strength, limit = self.strength, usual_limit(study.outcome.range)
+        if strength.gamma == 1:
+            return {limit: limit.none}
+        sizes = {RATIO: strength.gamma}
+        if limit is not RATIO and sizes.pop(RATIO) <= MAX_GAMMA:
+            statements.append("Γ is not used, as the outcome can be negative.")
+        if _has_two_values(study):
+            sizes[TREATMENT_ODDS] = strength.treatment_odds
+        return {limit: size for limit, size in sizes.items() if size <= MAX_GAMMA}
 
     def _ask_dagitty(self) -> str:
         strength = self.strength
@@ -94,11 +108,9 @@ def read_graph(graph: Any, data: Any, request: Request) -> GraphReading:
         _one_outcome(question.outcome),
         None if covariates is None else list(dict.fromkeys([*covariates, *by])),
         available=columns,
-        lower_event=_is_lower_event(data, columns.get(question.outcome[0]), request),
+        lower_event=bool(graph.bounds)
+        and _is_lower_event(data, columns.get(question.outcome[0]), request),
     )
-    if not strength.gamma <= MAX_GAMMA:
-        size = "no finite" if math.isinf(strength.gamma) else "too large a"
-        raise GraphError(f"The graph gives {size} Γ. {strength.explanation}")
     request = replace(request, treatment=[columns[node] for node in question.treatment])
     if formula is None:
         chosen = [columns[node] for node in strength.covariates]
@@ -153,11 +165,15 @@ def _is_lower_event(data: pd.DataFrame, name: Hashable, request: Request) -> boo
     return outcome.event_rank == "lowest"
 
 
+def _has_two_values(study: Study) -> bool:
+    return len(study.treatment.levels) == 2 and bool((study.arm >= 0).all())
+
+
 def _why_no_signed_bounds(study: Study) -> str | None:
     treatment = study.treatment
     if study.population.outside is not None:
         return "the sign does not carry over to a target frame"
-    if len(treatment.levels) > 2 or (study.arm < 0).any():
+    if not _has_two_values(study):
         return "they need a treatment with two levels"
     if not treatment.ordered:
         return f"the labels of {treatment.names[0]!r} have no order; make it an ordered categorical"

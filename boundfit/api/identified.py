@@ -143,7 +143,7 @@ def estimate_effect(
         levels=[list(setting.values()) for setting in asked],
         event=event,
         threshold=threshold,
-        signed=True,
+        unbounded=True,
         weights=weights,
         frequency=frequency,
         cluster=cluster,

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from boundfit.api.assembly import describe_rows, treatment_facts
+from boundfit.api.suiting import planned, suited
 from boundfit.core.arguments import flag, one_of, refuse_together, whole_number
 from boundfit.core.errors import InputError, NotEstimableError
 from boundfit.core.families import read_family
@@ -96,8 +97,8 @@ def interference_effects(
     reference_share
         α₀, that of the policy to compare with.
     bounds
-        For groups: Γ, a pair (Λ_L, Λ_H), or elicited bounds. It limits the factor by which all
-        members' unmeasured confounders together can change a person's mean outcome.
+        For groups: Γ, a pair (Λ_L, Λ_H), or any limits from `elicit`. They are on all members'
+        unmeasured confounders together.
     reference
         The treatment's value that means untreated; by default, the lower one.
     event
@@ -182,13 +183,15 @@ def interference_effects(
         event=event,
         threshold=threshold,
         outcome_range=outcome_range,
-        signed=bounds is None,
+        unbounded=bounds is None,
         weights=weights,
         cluster=group,
         missing=missing,
     )
     sample = read_sample(data, request, peer_covariates)
     assumption = _group_assumption(bounds, sample, inference)
+    if assumption.gamma is not None:
+        model["inference"] = planned(inference, assumption, sample.outcome)
     estimator: GroupEstimator | NetworkEstimator
     if grouped:
         try:
@@ -245,7 +248,7 @@ def _group_assumption(bounds: Any, sample: Community, inference: Inference) -> A
             f"members' confounders together. If you judge that it does, pass the number: "
             f"bounds={assumption.gamma:.3g}."
         )
-    return assumption
+    return suited(assumption, sample.outcome)
 
 
 def _describe(sample: Community, estimator: GroupEstimator | NetworkEstimator) -> Description:

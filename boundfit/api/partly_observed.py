@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from boundfit.api.assembly import all_alike, frames_of, read_studies, share_replicates
+from boundfit.api.suiting import suited
 from boundfit.core.arguments import as_list
 from boundfit.core.errors import InputError, NotEstimableError, listed
 from boundfit.core.families import FAMILIES
@@ -18,6 +19,7 @@ from boundfit.data.study import Study
 from boundfit.estimators.standardisation.default_model import with_chosen_features
 from boundfit.estimators.standardisation.regression import standardise_regression
 from boundfit.estimators.strength import extremes
+from boundfit.estimators.strength.candidates import candidates
 from boundfit.estimators.strength.confounders import (
     Confounder,
     HidingConfounders,
@@ -29,9 +31,9 @@ from boundfit.estimators.strength.wording import statements
 from boundfit.inference.effects import Standardised
 from boundfit.inference.intervals import t_stretch
 from boundfit.inference.resampling import Inference
-from boundfit.limits.assumption import Assumption
+from boundfit.limits.assumption import NO_CONFOUNDING, Assumption
 from boundfit.models.features.extended import extended
-from boundfit.results.edge_bounds import EstimatedBounds, EveryPair, Row
+from boundfit.results.edge_bounds import OWN_GAMMA, EstimatedBounds, EveryPair, Row
 from boundfit.results.withholding import FEWEST_PEOPLE
 
 
@@ -191,11 +193,12 @@ def from_confounder(
         confounders, strengths = _estimate(studies, confounder_range, refitted)
     gamma = Maximum.of([s.ratios for s in strengths], extremes.spread, conf_level)
     said = statements(study, confounders, strengths[0], gamma.interval(), conf_level)
-    replicates = None
+    replicates, sampling = None, study.rows.sampling
+    # The intervals will widen every replicate by the design's own factor, which these hold.
+    again = float(sampling.inflation * t_stretch(sampling.df, (1 + conf_level) / 2))
+    cells = candidates(study, [s.ratios for s in strengths], conf_level, again)
+    said.append(OWN_GAMMA)
     if inferences[0].n_boot:
-        # The intervals will widen every replicate by the design's own factor, which these hold.
-        sampling = study.rows.sampling
-        again = sampling.inflation * t_stretch(sampling.df, (1 + conf_level) / 2)
         replicates = np.exp(gamma.estimate + (gamma.draws - gamma.estimate) / again)
         said.append("The intervals include its uncertainty.")
     try:
@@ -204,7 +207,8 @@ def from_confounder(
         two_phase = []
         reason = error.cause.rstrip(".")
         said.append(f"There is no two-phase estimate from those people alone: {reason}.")
-    assumption = Assumption(gamma.interval().estimate, "estimated", tuple(said), replicates)
+    size = gamma.interval().estimate
+    assumption = Assumption(size, "estimated", tuple(said), replicates, in_cells=cells)
     return assumption, two_phase, fits
 
 
@@ -233,6 +237,7 @@ def _estimate(
 ) -> tuple[list[Confounder], list[Strength]]:
     if not studies[0].confounders:
         raise InputError("Name the partly observed column with confounder=.")
+    suited(NO_CONFOUNDING, studies[0].outcome)
     confounders = read_confounders(studies, ranges)
     pairs = zip(studies, inferences, strict=True)
     return confounders, [estimate_strength(study, confounders, i) for study, i in pairs]
@@ -311,6 +316,7 @@ def _result(
         every_pair={} if obstacle else dict(_every_pair(confounders, imputed, level)),
         edge_obstacle=obstacle,
         lower_event=lower_event,
+        _in_cells=candidates(study, imputed, level),
     )
 
 

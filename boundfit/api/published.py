@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from boundfit.api.suiting import suited
 from boundfit.core.arguments import is_number, real_number
 from boundfit.core.errors import InputError
-from boundfit.data.variables import checked_range
+from boundfit.data.variables import Outcome, checked_range
 from boundfit.inference.effects import ArmEstimate, Comparison
-from boundfit.limits.assumption import read_assumption, with_exposure_limit
+from boundfit.limits.assumption import read_assumption
 from boundfit.limits.inequalities import Arm
+from boundfit.limits.limit import DIFFERENCE
 from boundfit.presentation.description import Description
 from boundfit.results.bounded import EffectBounds
 
@@ -38,7 +40,7 @@ def bounds_from_means(
         within one stratum: with covariates, the sharp bounds need the rows.
     outcome_range
         The values that the outcome can take. By default two figures of at most 1 are risks, in
-        (0, 1), and others lie in (0, inf).
+        (0, 1), unless the limit is a difference; and others have a floor of 0, if neither is below.
     exposure_limit
         κ: the largest factor by which any level of the confounder is commoner in one arm. It
         narrows the sharp bounds, so it needs `share_treated`.
@@ -54,18 +56,25 @@ def bounds_from_means(
     >>> table.query("method == 'corollary1' and term == 'ratio'")[["lower", "upper"]].values
     array([[0.06, 0.96]])
     """
-    means = np.array([real_number(control, "control", 0), real_number(treated, "treated", 0)])
-    if means.min() == 0:
-        raise InputError("A mean of 0 gives no honest bounds: Γ multiplies it, and it stays 0.")
+    means = np.array([real_number(control, "control"), real_number(treated, "treated")])
     if share_treated is not None and not (is_number(share_treated) and 0 < share_treated < 1):
         raise InputError(
             f"share_treated must lie between 0 and 1, such as 0.5 for half, not {share_treated!r}."
         )
     if exposure_limit is not None and share_treated is None:
         raise InputError("exposure_limit= narrows the sharp bounds, which need share_treated=.")
-    span = (0.0, 1.0 if means.max() <= 1 else math.inf)
+    assumption = read_assumption(bounds)
+    risks = means.max() <= 1 and assumption.limit is not DIFFERENCE
+    span = (-math.inf, math.inf) if means.min() < 0 else (0.0, 1.0 if risks else math.inf)
     if outcome_range is not None:
         span = checked_range(outcome_range, means, "mean")
+    if means.min() == span[0] == 0:
+        raise InputError("A mean of 0 gives no honest bounds: Γ multiplies it, and it stays 0.")
+    if span[0] == -math.inf and DIFFERENCE not in assumption.sizes:
+        raise InputError(
+            "Means that can be negative need bounds=elicit(mean_difference=...).",
+            "For Λ alone, give the rows to confounding_bounds.",
+        )
     shares = (0.0, 0.0) if share_treated is None else (1 - share_treated, share_treated)
     arms = [[_arm(mean, share)] for mean, share in zip(means, shares, strict=True)]
     crude = "The sharp bounds take these as crude means; for adjusted ones, use Corollary 1."
@@ -79,12 +88,14 @@ def bounds_from_means(
         model="none; published figures",
         notes=() if share_treated is None else (crude,),
     )
-    comparison = Comparison(arms, 0, span, 0.95, knows_who_took_what=share_treated is not None)
-    assumption = with_exposure_limit(read_assumption(bounds), exposure_limit, "all")
+    known, event = share_treated is not None, description.kind == "binary"
+    comparison = Comparison(arms, 0, span, 0.95, np.inf, known, two_arms=True, event=event)
+    outcome = Outcome(description.outcome, description.kind, span)
+    assumption = suited(assumption, outcome, exposure_limit)
     return EffectBounds(description, assumption, [comparison])
 
 
 def _arm(mean: float, share: float) -> ArmEstimate:
-    mass, fitted = np.full((1, 1), 1 - share), np.full((1, 1), mean)
+    mass, fitted = np.full((1, 1), 1 - share), np.full(1, mean)
     arm = Arm(np.array([share * mean]), mass, fitted, mass * fitted)
-    return ArmEstimate(arm, arm, Arm(*(values[:0] for values in vars(arm).values())))
+    return ArmEstimate(arm, arm, Arm(arm.own[:0], mass[:0], fitted, arm.total[:0]))

@@ -41,11 +41,15 @@ def read_interval(ratio: float, low: Any, high: Any) -> tuple[float | None, floa
     """A ratio's confidence limits, either of which may be absent."""
     low = None if low is None else read_ratio(low, "conf_low")
     high = None if high is None else read_ratio(high, "conf_high")
-    if not (low or ratio) <= ratio <= (high or ratio):
-        given = {"conf_low": low, "conf_high": high}
-        limits = " and ".join(f"{name}={limit:g}" for name, limit in given.items() if limit)
-        raise InputError(
-            f"The ratio {ratio:g} lies outside its interval, {limits}. conf_low is at most the "
-            "ratio, and conf_high at least the ratio, on the same scale."
-        )
+    require_within(ratio, low, high)
     return low, high
+
+
+def require_within(figure: float, low: float | None, high: float | None) -> None:
+    if (low is not None and low > figure) or (high is not None and high < figure):
+        given = {"conf_low": low, "conf_high": high}
+        limits = " and ".join(f"{name}={end:g}" for name, end in given.items() if end is not None)
+        raise InputError(
+            f"The figure {figure:g} lies outside its interval, {limits}. conf_low is at most the "
+            "figure, and conf_high at least the figure, on the same scale."
+        )

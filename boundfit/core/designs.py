@@ -133,6 +133,14 @@ def gram(design: Matrix, weights: Array) -> Any:
     return sparse.block_array(blocks, format="csr")
 
 
+def along(design: Matrix, directions: Array, chosen: Array) -> Array:
+    """Each row times the one of `directions` that it has `chosen`, or 0 where that is −1."""
+    found = np.zeros(len(chosen))
+    for at, direction in enumerate(directions):
+        np.copyto(found, design @ direction, where=chosen == at)
+    return found
+
+
 def dense_coordinates(design: Matrix) -> Array:
     """Of a whitened design, the columns that stand for the dense ones."""
     if not isinstance(design, SparseDesign):

@@ -47,6 +47,10 @@ class Family:
         """The log-likelihood's derivative in η."""
         return np.subtract(y, self.mean(eta), out=eta)
 
+    def sway(self, eta: Array) -> Array:
+        """What a unit of y adds to that derivative."""
+        return self.residual(eta.copy(), np.ones(1)) - self.residual(eta.copy(), np.zeros(1))
+
     def curvature(self, eta: Array, y: Array) -> Array:
         """Minus its second derivative."""
         return self.slope(self.mean(eta.copy()))
@@ -193,4 +197,4 @@ def read_family(given: Any) -> Family | None:
 def default_family(span: tuple[float, float]) -> Family:
     """The one whose predictions stay within an outcome's range."""
     least, most = span
-    return FAMILIES["gaussian" if least < 0 else "poisson" if np.isinf(most) else "binomial"]
+    return FAMILIES["gaussian" if np.isinf(least) else "poisson" if np.isinf(most) else "binomial"]

@@ -43,8 +43,7 @@ class Request:
     """The arguments that say how to read a frame. Each is checked when it meets the data.
 
     `fold` is `folds=` when that is a column. The `confounder` columns and `sampling_probability`
-    may have missing values. `signed` says that no bound will be applied, so that the outcome may
-    be negative.
+    may have missing values. `unbounded` says that no bound will be applied.
     """
 
     treatment: Names = None
@@ -61,7 +60,7 @@ class Request:
     censored: Labels = None
     threshold: float | None = None
     outcome_range: tuple[float, float] | None = None
-    signed: bool = False
+    unbounded: bool = False
     horizon: float | timedelta | None = None
     time: Column = None
     offset: Column = None
@@ -86,7 +85,7 @@ class Request:
             threshold=self.threshold,
             outcome_range=self.outcome_range,
             measured=self.family_name not in (None, "binomial"),
-            signed=self.signed,
+            unbounded=self.unbounded,
         )
 
 

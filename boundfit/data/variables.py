@@ -54,12 +54,12 @@ def code_outcome(
     threshold: Any = None,
     outcome_range: Any = None,
     measured: bool = False,
-    signed: bool = False,
+    unbounded: bool = False,
 ) -> tuple[Outcome, Array]:
     """Describe a read column as an outcome, and give its values as numbers.
 
-    `measured` says that the user chose a model for measurements, and `signed` that no bound will
-    be applied, so that negative values are fine.
+    `measured` says that the user chose a model for measurements, and `unbounded` that no bound
+    will be applied.
     """
     refuse_together(
         "an event is a label or a threshold, and its risk lies between 0 and 1.",
@@ -76,8 +76,8 @@ def code_outcome(
             filter(is_number, as_list(event))
         ):
             refuse_coded_answers(column, 'use .astype("category")')
-    elif outcome_range is None and not (signed and measured):
-        way_out = 'pass family="gaussian"' if signed else "give outcome_range="
+    elif outcome_range is None and not (unbounded and measured):
+        way_out = 'pass family="gaussian"' if unbounded else "give outcome_range="
         refuse_coded_answers(column, way_out if threshold is None else "make the event a column")
     if threshold is not None:
         if is_labels(column):
@@ -98,18 +98,23 @@ def code_outcome(
             "Say which one is the event with event=."
         )
     values = column.to_numpy(dtype=float)
-    if values.min() < 0 and not signed:
-        raise InputError(
-            f"The outcome {name!r} has {(values < 0).sum():,} negative values, down to "
-            f"{values.min():.4g}. The bounds limit ratios of means, so they need an outcome with a "
-            "true zero. Analyse the level instead of the change, or the event of being above a "
-            "value, with threshold=."
-        )
+    if values.min() < 0 and outcome_range is None and not unbounded:
+        _refuse_negative_codes(column)
     kind = "count" if (values % 1 == 0).all() and values.min() >= 0 else "continuous"
     span = (-math.inf if values.min() < 0 else 0.0, math.inf)
     if outcome_range is not None:
         span = checked_range(outcome_range, values, name)
     return Outcome(name, kind, span), values
+
+
+def _refuse_negative_codes(column: pd.Series) -> None:
+    codes = [code for code in missing_codes(column) if code < 0]
+    if codes and column[~column.isin(codes)].min() >= 0:
+        raise InputError(
+            f"The only negative values of the outcome {column.name!r} are {listed(codes)}, which "
+            "look like codes for unknown.",
+            "Make them missing values. If they are real, give outcome_range=.",
+        )
 
 
 def _reads_as_number(label: Any) -> bool:
@@ -162,9 +167,9 @@ def natural_order(column: pd.Series) -> list[Any] | None:
 
 def checked_range(given: Any, values: Array, name: Hashable) -> tuple[float, float]:
     ends = as_list(given)
-    if not (len(ends) == 2 and all(map(is_number, ends)) and 0 <= ends[0] < ends[1]):
+    if not (len(ends) == 2 and all(map(is_number, ends)) and ends[0] < ends[1]):
         raise InputError(
-            f"outcome_range must be a pair with 0 ≤ least < most, such as (0, 100), not {given!r}."
+            f"outcome_range must be a pair with least < most, such as (0, 100), not {given!r}."
         )
     if values.min() < ends[0] or values.max() > ends[1]:
         raise InputError(

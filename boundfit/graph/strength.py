@@ -24,6 +24,7 @@ from boundfit.graph.question import Question, ask, joined, selection_note
 from boundfit.graph.ratios import FALLING, RISING, arrow_effects, fold, product, total_effects
 from boundfit.graph.search import Budget
 from boundfit.graph.traversal import reach
+from boundfit.graph.treatment_odds import treatment_odds
 
 if TYPE_CHECKING:
     import pandas
@@ -64,6 +65,11 @@ class ConfoundingStrength:
         False if the search stopped at its limit of work. Γ is valid, but a smaller one may be.
     explanation
         All this in plain sentences.
+    treatment_odds
+        Λ, the largest factor by which `latent` can change the odds of a treatment that has two
+        values; possibly infinite.
+    structure
+        The sentences of `explanation` that do not rest on the bounds' sizes.
     """
 
     gamma: float
@@ -77,6 +83,8 @@ class ConfoundingStrength:
     edges_to_bound: tuple[Edge, ...]
     optimal: bool
     explanation: str
+    treatment_odds: float
+    structure: str
 
     def tidy(self) -> "pandas.DataFrame":
         """A row for each node in `latent`: its effect's `lower` and `upper`, and its `gamma`."""
@@ -160,12 +168,15 @@ def confounding_strength(
         named = graph.ordered(adjusted.difference(graph.selected).union(named))
     latent = setting.graph.ordered(cut.arrows)
     to_bound = _edges_to_bound(setting, adjusted, cut, hidden)
-    sentences = [
-        *_covariate_words(graph, named, chosen=covariates is None),
-        *_gamma_words(question, latent, cut.gamma, to_bound, lower_event),
-        *sign_words,
-        *selection_note(graph),
-    ]
+    odds = treatment_odds(setting, adjusted) if latent else 1.0
+    before = [*_covariate_words(graph, named, covariates is None), *_blocking_words(graph, latent)]
+    after = [*sign_words, *selection_note(graph)]
+    sizes = _gamma_words(question, latent, cut.gamma, to_bound, lower_event)
+    if latent and odds < math.inf:
+        sizes.append(
+            f"If {question.treatment[0]} has two values, its odds change at most {odds:.3g}-fold."
+        )
+    sentences = [*before, *sizes, *after]
     if budget.cut_short:
         sentences.append(
             "The search was heuristic, since the graph allows too many choices to compare: this "
@@ -183,6 +194,8 @@ def confounding_strength(
         edges_to_bound=to_bound,
         optimal=not budget.cut_short,
         explanation=" ".join(sentences),
+        treatment_odds=odds,
+        structure=" ".join([*before, *after]),
     )
 
 
@@ -260,7 +273,17 @@ def _search(
     trimmed = without_idle_covariates(setting, required, full, Budget(_TRIMMING_WORK))
     # A covariate that Γ does not need may still be what makes the bias's sign known.
     loses_sign = bias_sign(setting, trimmed[0])[0] is None and bias_sign(setting, full[0])[0]
-    return full if loses_sign and full[1].cost <= trimmed[1].cost else trimmed
+    chosen = full if loses_sign and full[1].cost <= trimmed[1].cost else trimmed
+    # Or, as a parent of the treatment, what limits Λ.
+    wider = chosen[0] | set(candidates).intersection(setting.graph.parents(question.treatment))
+    if treatment_odds(setting, wider) < treatment_odds(setting, chosen[0]):
+        cut, signs = (
+            best_cut(setting, wider, budget),
+            [bias_sign(setting, each)[0] for each in (wider, chosen[0])],
+        )
+        if cut.cost <= chosen[1].cost and (signs[0] or not signs[1]):
+            return wider, cut
+    return chosen
 
 
 def _edges_to_bound(
@@ -294,6 +317,14 @@ def _covariate_words(graph: Graph, covariates: tuple[str, ...], chosen: bool) ->
     return sentences
 
 
+def _blocking_words(graph: Graph, latent: tuple[str, ...]) -> list[str]:
+    names = joined(node if node in graph else f"the cause behind {node}" for node in latent)
+    sentences = [f"Adding {names} would block every back-door path."] * bool(latent)
+    if measured := sorted(set(latent).intersection(graph.measured)):
+        sentences.append(f"Without adjustment, {joined(measured)} must count as unmeasured.")
+    return sentences
+
+
 def _gamma_words(
     question: Question,
     latent: tuple[str, ...],
@@ -303,18 +334,13 @@ def _gamma_words(
 ) -> list[str]:
     if not latent:
         return ["No back-door path is left open, so Γ = 1."]
-    graph, (outcome,) = question.graph, question.outcome
-    names = joined(node if node in graph else f"the cause behind {node}" for node in latent)
-    sentences = [f"Adding {names} would block every back-door path."]
-    if measured := sorted(set(latent).intersection(graph.measured)):
-        sentences.append(f"Without adjustment, {joined(measured)} must count as unmeasured.")
+    (outcome,) = question.outcome
     quantity = f"the chance of a low {outcome}" if lower_event else f"the mean of {outcome}"
     if gamma < math.inf:
         return [
-            *sentences,
             f"By the edge bounds, that changes {quantity} at most {gamma:.3g}-fold.",
         ]
-    sentences.append(f"Nothing limits how much that changes {quantity}, so Γ is infinite.")
+    sentences = [f"Nothing limits how much that changes {quantity}, so Γ is infinite."]
     low, high = ("lower_neg", "upper_neg") if lower_event else ("lower", "upper")
     if arrows := [" ".join(edge) for edge in to_bound if edge[1] == DIRECTED]:
         sentences.append(f"Bound {joined(arrows)}, with {low} above 0 and a finite {high}.")

@@ -17,13 +17,18 @@ from boundfit.core.errors import InputError
 MAX_CELLS = 2_000
 
 
-def bin_count(outcome_range: tuple[float, float], cells: int) -> int:
+def bin_count(outcome_range: tuple[float, float], cells: int, in_detail: bool = False) -> int:
     """Bins for each of `cells` pairs of a subgroup and a level."""
     if cells > MAX_CELLS:
         raise InputError(
             f"by= and levels= make {cells:,} combinations; the limit is {MAX_CELLS:,}. Use fewer."
         )
-    return 1 if outcome_range == (0, math.inf) else min(max(2048 // cells, 8), 32)
+    return min(max(2048 // cells, 8), 32) if can_cap(outcome_range, in_detail) else 1
+
+
+def can_cap(outcome_range: tuple[float, float], in_detail: bool) -> bool:
+    """No ratio reaches a floor of zero, but other limits do."""
+    return any(math.isfinite(end) and (in_detail or end != 0) for end in outcome_range)
 
 
 def assign_bins(fitted: Array, count: int) -> Array:

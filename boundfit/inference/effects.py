@@ -1,11 +1,11 @@
 """From standardised arms to bounds and intervals on means, differences and ratios.
 
-Everything here is vectorised over Γ, so that a sensitivity curve needs no refit.
+Everything here is vectorised over the limits' sizes, so that a sensitivity curve needs no refit.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,12 +20,15 @@ from boundfit.inference.intervals import (
 )
 from boundfit.inference.small_samples import Correction
 from boundfit.limits import inequalities
-from boundfit.limits.assumption import NO_CONFOUNDING, Assumption
+from boundfit.limits.assumption import NO_CONFOUNDING, Assumption, Candidates
 from boundfit.limits.inequalities import Arm, Bounds
+from boundfit.limits.limit import HUGE, RATIO, TREATMENT_ODDS
 from boundfit.limits.methods import Method
+from boundfit.limits.narrowest import Limits
 from boundfit.limits.tipping import first_crossing
 
 _TINY = 1e-150
+_VAST = HUGE**0.75
 # What exponential weights add to a 95% percentile, for each unit of skewness: 2 (z² − 1) / 6.
 _SKEWNESS_OF_WEIGHTS = 0.95
 _FAR_BELOW = np.log(1e-6)
@@ -56,7 +59,7 @@ class ArmEstimate:
     def point(cls, values: Array, correction: Correction) -> "ArmEstimate":
         """A mean with nothing to bound, from its estimate and then its replicates."""
         empty = np.empty((len(values), 0))
-        at, again = (Arm(values[s], *[empty[s]] * 3) for s in (slice(1), slice(1, None)))
+        at, again = (Arm(values[s], empty[s], empty[0], empty[s]) for s in np.s_[:1, 1:])
         return cls(at, at, again, correction)
 
 
@@ -96,6 +99,8 @@ class Comparison:
         The sampling design's degrees of freedom, which no contrast can exceed.
     knows_who_took_what
         Whether the arms say who took each level, as the sharp bounds need.
+    two_arms, event
+        Whether everybody in the target took one of two levels, and whether the outcome is binary.
     """
 
     arms: Sequence[Sequence[ArmEstimate]]
@@ -104,9 +109,22 @@ class Comparison:
     conf_level: float
     max_df: float = np.inf
     knows_who_took_what: bool = True
+    two_arms: bool = False
+    event: bool = False
     _known_limits: dict[tuple[str, int], Bounds] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
+
+    def methods(self, assumption: Assumption) -> list[Method]:
+        """Under Λ, one U is the worst for two arms, but not for three. And a measured outcome's
+        own distribution is used person by person only when Λ is the one limit.
+        """
+        limits = {assumption.limit, *assumption.also}
+        alone = len(limits) == 1 and self.arms[0][0].exact.residuals is not None
+        sharp = TREATMENT_ODDS not in limits or (self.two_arms and (self.event or alone))
+        if self.knows_who_took_what:
+            return assumption.methods(sharp)
+        return assumption.methods(sharp=False)[: 1 if assumption.is_ratio_alone else None]
 
     def effects(
         self,
@@ -114,30 +132,19 @@ class Comparison:
         assumption: Assumption = NO_CONFOUNDING,
         only: tuple[str, int] | None = None,
         intervals: bool = True,
+        candidates: Sequence[Candidates] = (),
     ) -> list[Effect]:
         """Every mean and contrast by one method, or `only` one (term, level).
 
-        The two levels of the signed method are low, then high.
+        The two levels of the signed method are low, then high. `candidates` are for each level's
+        own estimated Γ.
         """
-        gammas, bias_sign = np.array(assumption.gamma, ndmin=1), assumption.bias_sign or 0
-        drawn = gammas[:, None, None]
-        if assumption.replicates is not None:
-            drawn = assumption.replicates.reshape(1, len(self.arms[0]), -1)
-        if assumption.exposure_limit is not None and not method.is_as_published:
-            kappa = np.broadcast_to(assumption.exposure_limit, gammas.shape)
-            drawn = inequalities.joint_factor(drawn, kappa[:, None, None])
-            gammas = inequalities.joint_factor(gammas, kappa)
         terms = [only] if only else list(self.terms())
-        needed = {level for _, level in terms} | {self.reference}
-        signs = (-bias_sign, bias_sign) if method is Method.SIGNED else (0,) * len(self.arms)
-        bounds = partial(assumption.limit.bounds, method, span=self.outcome_range)
-        ends = {
-            level: self._ends(
-                level, partial(bounds, sign=signs[level]), gammas, drawn if intervals else None
-            )
-            for level in needed
-        }
-        with np.errstate(over="ignore"):
+        if candidates and not method.is_as_published:
+            effects = [self._under_any(method, assumption, row, candidates) for row in terms]
+        else:
+            needed = {level for _, level in terms} | {self.reference}
+            ends = {level: self._ends(level, method, assumption, intervals) for level in needed}
             effects = [self._effect(term, level, ends, method) for term, level in terms]
         if method.is_point and intervals:
             self._known_limits.update({(e.term, e.level): e.limits for e in effects})
@@ -152,8 +159,36 @@ class Comparison:
     def terms(self) -> Iterator[tuple[str, int]]:
         levels = range(len(self.arms))
         yield from (("mean", level) for level in levels)
-        for term in ("difference", "ratio"):
+        for term in contrasts_of(self.outcome_range):
             yield from ((term, level) for level in levels if level != self.reference)
+
+    def _under_any(
+        self,
+        method: Method,
+        assumption: Assumption,
+        row: tuple[str, int],
+        candidates: Sequence[Candidates],
+    ) -> Effect:
+        """The widest of the intervals for each choice of a ratio in each arm.
+
+        It holds the interval of the choice that is truly largest, so it covers without a
+        simultaneous band (intersection and union).
+        """
+        levels = dict.fromkeys([row[1], self.reference])
+        choices = np.indices([len(candidates[level].estimates) for level in levels])
+        ends = {}
+        for level, chosen in zip(levels, choices.reshape(len(levels), -1), strict=True):
+            estimates, replicates = (values[chosen] for values in candidates[level])
+            own = replace(
+                assumption.at(estimates), replicates=replicates if replicates.size else None
+            )
+            ends[level] = self._ends(level, method, own, True)
+        effect = self._effect(*row, ends, method)
+        bounds, limits = (
+            Bounds(low.min(keepdims=True), high.max(keepdims=True))
+            for low, high in (effect.bounds, effect.limits)
+        )
+        return effect._replace(bounds=bounds, limits=limits)
 
     def _unconfounded_limits(self, effect: Effect) -> Bounds:
         row = effect.term, effect.level
@@ -162,28 +197,39 @@ class Comparison:
         return self._known_limits[row]
 
     def _ends(
-        self, level: int, bounds: Callable[..., Array], gammas: Array, drawn: Array | None
+        self, level: int, method: Method, assumption: Assumption, intervals: bool
     ) -> tuple[_End, _End]:
+        def column(values: Any) -> Array:
+            return np.minimum(np.broadcast_to(values, assumption.count), HUGE)[:, None]
+
+        kappa, arms = assumption.exposure_limit, self.arms[level]
+        sizes = {limit: column(size) for limit, size in assumption.sizes.items()}
+        known = Limits(sizes, self.outcome_range, None if kappa is None else column(kappa))
+        sign = (assumption.bias_sign or 0) * (2 * level - 1) if method is Method.SIGNED else 0
+        drawn = None if method.is_point or not intervals else assumption.replicates
+        needs_bins = not (method.is_point or method.is_as_published)
         estimates, replicates = [], []
-        for index, arm in enumerate(self.arms[level]):
-            exact = bounds(arm.exact, gammas[:, None])
-            estimates.append(exact[..., 0])
-            if drawn is None:
+        for index, arm in enumerate(arms):
+            merged = arm.exact.merged(known.kinks()) if needs_bins else arm.exact
+            estimates.append((exact := known.bounds(method, merged, sign))[..., 0])
+            if not intervals:
                 replicates.append(exact[..., :0])
                 continue
-            binning_cost = bounds(arm.binned, gammas[:, None]) - exact
-            own_gammas = drawn[:, index % drawn.shape[1]]
-            replicates.append(bounds(arm.replicates, own_gammas) - binning_cost)
+            limits, binning_cost = known, known.bounds(method, arm.binned, sign) - exact
+            if drawn is not None:
+                own = drawn.reshape(len(sizes[RATIO]), len(arms), -1)[:, index]
+                limits = replace(known, sizes=sizes | {RATIO: own})
+            replicates.append(limits.bounds(method, arm.replicates, sign) - binning_cost)
         corrections = np.mean([arm.correction for arm in self.arms[level]], axis=0)
         lower, upper = zip(np.stack(estimates, -1), np.stack(replicates, -2), strict=True)
         linear = self.arms[level][0].linear
-        kind = linear, linear and (drawn is None or drawn.shape[-1] == 1)
+        kind = linear, linear and drawn is None
         return _End._make([*lower, *corrections, *kind]), _End._make([*upper, *corrections, *kind])
 
     def tipping(
         self, method: Method, assumption: Assumption, row: tuple[str, int], null: float
     ) -> list[float]:
-        """The estimate, and the Γ at which its bound and then its interval reach `null`."""
+        """The estimate, and the sizes at which its bound and then its interval reach `null`."""
 
         def effect(gammas: Array, intervals: bool) -> Effect:
             return self.effects(method, assumption.at(gammas), row, intervals)[0]
@@ -191,17 +237,21 @@ class Comparison:
         def gap(ends: Bounds) -> Array:
             return ends.lower - null if estimate > null else null - ends.upper
 
-        estimate = effect(np.ones(1), False).estimate
+        limit, baseline = assumption.limit, self._standardised(self.reference)
+        estimate, unit = effect(np.full(1, limit.none), False).estimate, 1.0
+        if not limit.is_factor:
+            unit = float(abs(estimate - null) * (baseline if row[0] == "ratio" else 1)) or 1.0
         return [
             estimate,
-            first_crossing(lambda gammas: gap(effect(gammas, False).bounds)),
-            first_crossing(lambda gammas: gap(effect(gammas, True).limits)),
+            first_crossing(lambda sizes: gap(effect(sizes, False).bounds), limit.none, unit),
+            first_crossing(lambda sizes: gap(effect(sizes, True).limits), limit.none, unit),
         ]
 
     def _standardised(self, level: int) -> Array:
         means = [arm.exact.standardised for arm in self.arms[level]]
         return np.clip(means, *self.outcome_range).mean()
 
+    @np.errstate(over="ignore", divide="ignore")
     def _effect(
         self, term: str, level: int, ends: dict[int, tuple[_End, _End]], method: Method
     ) -> Effect:
@@ -226,7 +276,8 @@ class Comparison:
             limits = Bounds(np.exp(limits.lower), np.exp(limits.upper))
         if not method.is_as_published:
             limits = Bounds(*np.clip(limits, least, most))
-        limits = covering(limits, bounds)
+        bounds = _unlimited(bounds)
+        limits = covering(_unlimited(limits), bounds)
         return Effect(term, level, float(point.lower), bounds, limits)
 
     def _sampled(self, ends: list[_End], logged: bool) -> Sampled:
@@ -262,6 +313,19 @@ class Comparison:
         shift *= 0.5 + _SKEWNESS_OF_WEIGHTS * ends[0].linear
         deviations = deviations * stretch[..., None] + shift[..., None]
         return Sampled(estimate, deviations, df, ends[0].matched)
+
+
+def contrasts_of(outcome_range: tuple[float, float]) -> tuple[str, ...]:
+    """A ratio of means needs an outcome with a true zero."""
+    return ("difference", "ratio") if outcome_range[0] >= 0 else ("difference",)
+
+
+def _unlimited(ends: Bounds) -> Bounds:
+    """Infinity and zero, for what an infinite limit's stand-in has made of an end."""
+    sizes = np.abs(ends)
+    if not ((sizes > _VAST) | (sizes < 1 / _VAST)).any():
+        return ends
+    return Bounds(*np.where(sizes > _VAST, np.copysign(np.inf, ends), ends * (sizes > 1 / _VAST)))
 
 
 @dataclass(frozen=True)

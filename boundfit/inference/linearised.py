@@ -81,6 +81,12 @@ class FirstOrder:
         whole = with_own_terms(slopes)
         return cls(cls.beside_scores(direct, scores), whole)
 
+    def after(self, direct: Any) -> "FirstOrder":
+        """With some further sums first, in which the rows have these sparse terms."""
+        own = sparse.eye_array(direct.shape[1])
+        slopes = sparse.block_diag([own, self.slopes], format="csr")
+        return FirstOrder(self.beside_scores(direct, self.columns), slopes)
+
     @staticmethod
     def beside_scores(direct: Any, scores: Matrix) -> SparseDesign:
         dense, first = dense_part(scores)

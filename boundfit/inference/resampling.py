@@ -40,6 +40,9 @@ class Inference:
         Whether the limits will be percentiles even of first-order replicates, as Γ has its own.
     earlier
         An estimated Γ's first-order terms and replicates, which any others must follow.
+    in_detail
+        Whether a measured outcome is to be bounded by more than a ratio, which needs its
+        residuals, and each prediction's distance from zero.
     """
 
     n_boot: int
@@ -51,6 +54,7 @@ class Inference:
     refit: bool = False
     tails: bool = False
     earlier: tuple[Any, Array] | None = None
+    in_detail: bool = False
 
     @property
     def may_linearise(self) -> bool:

@@ -1,46 +1,56 @@
 """The limit on unmeasured confounding, in the one form that the bounds take."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from boundfit.core.arguments import as_list, is_number, real_number
+from boundfit.core.arguments import as_list, is_number, one_of, real_number
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError, listed
-from boundfit.limits.limit import RATIO, Limit
+from boundfit.limits.limit import DIFFERENCE, RATIO, TREATMENT_ODDS, Limit
 from boundfit.limits.methods import Method
 
 MAX_GAMMA = 1e12
 _RULE = "bounds must be a number Γ ≥ 1, or a pair with 0 < Λ_L ≤ 1 ≤ Λ_H (Γ is then Λ_H / Λ_L)"
 
 
+class Candidates(NamedTuple):
+    """The estimated ratios that could be one arm's Γ, as (ratio,) and (ratio, replicate)."""
+
+    estimates: Array
+    replicates: Array
+
+
 @dataclass(frozen=True)
 class Assumption:
-    """Γ, and where it came from.
+    """The limits on confounding, and where they came from.
 
     Attributes
     ----------
-    gamma
-        None when no limit was given.
+    gamma, limit
+        The size and the kind of the main limit, which curves and tipping points vary. The size is
+        None when no limit was given, and infinite when only the bias's sign is known.
+    also
+        The sizes of any other limits.
     origin
         "given", "elicited", "estimated" or "graph".
     statements
-        Plain sentences that justify Γ, with their sources.
+        Plain sentences that justify the limits, with their sources.
     replicates
         For an estimated Γ, its value in each bootstrap replicate. Their upper tail is what
         widens the intervals.
+    in_cells
+        For an estimated Γ, the smaller one that a level needs, by its label and any subgroup.
     exposure_limit
-        κ, the limit on the confounder's link to the treatment.
+        κ, the limit on the confounder's link to the treatment that E-values use.
     bias_sign
         +1 if confounding can only raise S^a at the treatment's higher level and lower it at the
         other; −1 for the reverse.
     graph
-        The graph that gave Γ, as dagitty text.
-    limit
-        What Γ is a limit on.
+        The graph that gave the limits or the covariates, as dagitty text.
     """
 
     gamma: float | None
@@ -51,19 +61,86 @@ class Assumption:
     bias_sign: int | None = None
     graph: str | None = None
     limit: Limit = RATIO
+    also: Mapping[Limit, Any] = field(default_factory=dict, hash=False)
+    in_cells: Mapping[tuple[Any, ...], Candidates] = field(
+        default_factory=dict, compare=False, repr=False
+    )
+
+    @classmethod
+    def of(cls, sizes: Mapping[Limit, float], **source: Any) -> "Assumption":
+        """The first of `sizes` is the main limit."""
+        (limit, size), *others = sizes.items() or [(RATIO, None)]
+        return cls(size, limit=limit, also=dict(others), **source)
 
     @property
-    def methods(self) -> list[Method]:
-        return [*self.limit.methods, *[Method.SIGNED] * bool(self.bias_sign)]
+    def sizes(self) -> dict[Limit, Any]:
+        """Every limit that was given, with the main one first."""
+        main = {} if self.gamma is None else {self.limit: self.gamma}
+        return main | dict(self.also)
 
-    def at(self, gammas: Any, exposure_limits: Any = None) -> "Assumption":
-        """The same at each of some known values of Γ, with one κ or one for each."""
-        kappa = self.exposure_limit if exposure_limits is None else exposure_limits
-        values: Any = np.asarray(gammas, dtype=float)
-        return replace(self, gamma=values, exposure_limit=kappa, replicates=None)
+    @property
+    def count(self) -> int:
+        """How many assumptions `at` has made of it."""
+        return np.asarray(self.gamma).size
+
+    @property
+    def is_ratio_alone(self) -> bool:
+        return self.limit is RATIO and not self.also
+
+    def methods(self, sharp: bool = True) -> list[Method]:
+        finite = not np.isinf(np.asarray(self.gamma, dtype=float)).any()
+        published = [Method.COROLLARY1] * (self.limit is RATIO and finite)
+        signed = [Method.SIGNED] * bool(self.bias_sign)
+        return [*published, Method.SHARP if sharp else Method.BOUNDED, *signed]
+
+    def at(
+        self, sizes: Any, exposure_limit: Any = None, treatment_odds: Any = None
+    ) -> "Assumption":
+        """The same at each of some known sizes of the main limit, with a κ or a Λ for each."""
+        kappa = self.exposure_limit if exposure_limit is None else exposure_limit
+        also = {**self.also, **({} if treatment_odds is None else {TREATMENT_ODDS: treatment_odds})}
+        values: Any = np.asarray(sizes, dtype=float)
+        known: dict[str, Any] = {"replicates": None, "in_cells": {}}
+        return replace(self, gamma=values, exposure_limit=kappa, also=also, **known)
+
+    def for_outcome(self, span: tuple[float, float]) -> "Assumption":
+        """With no limit given, an outcome of either sign gets its tipping point in Λ."""
+        return replace(self, limit=TREATMENT_ODDS) if span[0] < 0 and self.gamma is None else self
+
+    def along(self, edge: Any, span: tuple[float, float]) -> "Assumption":
+        """The same, with a limit on the "outcome" or the "treatment" as the main one."""
+        if edge is None:
+            return self
+        on_treatment = one_of(edge, "edge", ("outcome", "treatment")) == "treatment"
+        if on_treatment == (self.limit is TREATMENT_ODDS):
+            return self
+        limit = TREATMENT_ODDS if on_treatment else usual_limit(span)
+        also = self.sizes
+        return replace(self, gamma=also.pop(limit, None), limit=limit, also=also, in_cells={})
+
+    def in_arms(self, group: tuple[Any, ...], labels: Sequence[Any]) -> list[Candidates]:
+        """For each level in one subgroup; empty unless Γ was estimated for each."""
+        found = [
+            self.in_cells.get((label, *group), self.in_cells.get((label,))) for label in labels
+        ]
+        return [each for each in found if each] if all(found) else []
 
 
 NO_CONFOUNDING = Assumption(1.0)
+
+
+def usual_limit(span: tuple[float, float]) -> Limit:
+    """The limit on the outcome that suits its range."""
+    return RATIO if span[0] >= 0 else DIFFERENCE
+
+
+def read_size(given: Any, limit: Limit) -> float:
+    if limit is RATIO:
+        return read_gamma(given)
+    size = real_number(given, f"{limit.name} ({limit.symbol})", limit.none)
+    if limit.is_factor and size > MAX_GAMMA:
+        raise InputError(f"{limit.name}={size:g} sets no limit. Give at most {MAX_GAMMA:g}.")
+    return size
 
 
 @dataclass(frozen=True)
@@ -113,7 +190,7 @@ def read_assumption(
     if bounds is None:
         return Assumption(None)
     if isinstance(bounds, Assumption):
-        return replace(bounds, gamma=read_gamma(bounds.gamma))
+        return replace(bounds, gamma=read_size(bounds.gamma, bounds.limit))
     if isinstance(getattr(bounds, "assumption", None), Assumption):
         raise InputError(
             "bounds= takes Γ, not the result of an analysis. Pass the bounds=, graph= or "
@@ -157,17 +234,14 @@ def _nearest_meaning(low: float, high: float, count: int) -> str:
 
 
 def read_exposure_limit(given: Any, target: str, limit: Limit) -> float:
-    if not limit.takes_exposure_limit:
-        raise InputError("exposure_limit= goes only with a limit on a ratio of risks or means.")
+    if limit is not RATIO:
+        raise InputError(
+            "exposure_limit= goes only with a limit on a ratio of risks or means.",
+            "Limit the confounder's link to the treatment with treatment_odds= instead.",
+        )
     if target == "outside":
         raise InputError(
             "exposure_limit= does not carry over to a target frame: it limits how the confounder "
             "differs between the study's arms, not between populations. Leave it out."
         )
     return real_number(given, "exposure_limit, a ratio,", 1)
-
-
-def with_exposure_limit(assumption: Assumption, given: Any, target: str) -> Assumption:
-    if given is None:
-        return assumption
-    return replace(assumption, exposure_limit=read_exposure_limit(given, target, assumption.limit))

@@ -34,6 +34,11 @@ def largest_factor(spans: Sequence[tuple[float, float]]) -> float:
     return max(most / least for (_, most), (least, _) in itertools.permutations(spans, 2))
 
 
+def largest_gap(spans: Sequence[tuple[float, float]]) -> float:
+    """The same as a difference."""
+    return max(most - least for (_, most), (least, _) in itertools.permutations(spans, 2))
+
+
 def distance_from_one(ratio: float) -> float:
     """A ratio or its inverse, whichever is at least 1."""
     return max(ratio, 1 / ratio)

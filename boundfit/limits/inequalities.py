@@ -1,12 +1,19 @@
 """Bounds on a counterfactual mean E(Y_a), and on contrasts of two of them.
 
-Corollary 1 is VanderWeele and Tan's. Each kind of limit gives its bounds in `limit`.
+Corollary 1 is VanderWeele and Tan's. The bounds on each arm are in `narrowest`.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from boundfit.core.arrays import Array
+from boundfit.limits.residuals import ResidualBins
+
+# Merging errs by the square of a bin's width: about a millionth of the outcome's range.
+_MOST_BINS = 256
 
 
 class Bounds(NamedTuple):
@@ -27,25 +34,48 @@ class Arm:
         The outcome summed over the people who took `a`.
     mass : (replicates, bins)
         The weight of each bin.
-    fitted : (replicates or 1, bins)
-        μ_a(c) in each bin, which decides whether the outcome's range caps it.
+    fitted : (bins,)
+        μ_a(c) in each bin at the estimate, where a limit's tangents are taken.
     total : (replicates, bins)
         μ_a(c) summed over each bin, plus a learner's doubly robust correction.
+    residuals
+        For a measured outcome that Λ is to bound.
     """
 
     own: Array
     mass: Array
     fitted: Array
     total: Array
+    residuals: ResidualBins | None = None
 
-    @property
+    @cached_property
     def standardised(self) -> Array:
         """S^a = Σ_c μ_a(c) pr(c)."""
         return self.own + self.total.sum(axis=-1)
 
     def over(self, weight: float) -> "Arm":
         """The same sums, for a population of this weight."""
-        return Arm(self.own / weight, self.mass / weight, self.fitted, self.total / weight)
+        own, mass, total = (sums / weight for sums in (self.own, self.mass, self.total))
+        return Arm(own, mass, self.fitted, total, self.residuals and self.residuals.over(weight))
+
+    def merged(self, kinks: Array) -> "Arm":
+        """The estimate in few bins, none of which spans a kink, so that many limits cost little."""
+        if len(self.fitted) <= _MOST_BINS:
+            return self
+        fitted, running, cuts = self._in_order
+        cuts = np.union1d(cuts, np.searchsorted(fitted, kinks))
+        mass, total, means = np.diff(running[:, cuts])
+        return Arm(self.own, mass[None], means / np.diff(cuts), total[None], self.residuals)
+
+    @cached_property
+    def _in_order(self) -> tuple[Array, Array, Array]:
+        """The predictions, the running sums, and cuts that leave no bin both heavy and wide."""
+        order = np.argsort(self.fitted)
+        fitted, running = self.fitted[order], np.zeros((3, len(order) + 1))
+        np.cumsum([self.mass[0, order], self.total[0, order], fitted], axis=1, out=running[:, 1:])
+        heavy = np.linspace(0, len(fitted), _MOST_BINS // 2).astype(int)
+        wide = np.searchsorted(fitted, np.linspace(fitted[0], fitted[-1], _MOST_BINS // 2))
+        return fitted, running, np.union1d(heavy, wide)
 
 
 def joint_factor(gamma: Array, exposure_limit: Array | float) -> Array:

@@ -11,7 +11,8 @@ class Method(StrEnum):
 
     UNCONFOUNDED = "unconfounded", "no confounding", ""
     COROLLARY1 = "corollary1", "Corollary 1", "Corollary 1 is VanderWeele and Tan's bound"
-    SHARP = "sharp", "sharp", "sharp is the narrowest that Γ allows"
+    SHARP = "sharp", "sharp", "sharp is the narrowest that the assumption allows"
+    BOUNDED = "bounded", "bounded", "bounded is valid, though narrower bounds may hold"
     SIGNED = "signed", "signed", "signed adds the direction of the bias"
     TWO_PHASE = (
         "two_phase",
@@ -28,11 +29,11 @@ class Method(StrEnum):
 
     @property
     def is_point(self) -> bool:
-        return self not in (Method.COROLLARY1, Method.SHARP, Method.SIGNED)
+        return self not in (Method.COROLLARY1, Method.SHARP, Method.BOUNDED, Method.SIGNED)
 
     @property
     def is_as_published(self) -> bool:
-        """Then it ignores κ and the outcome's range, so that a reader can check it by hand."""
+        """Then it uses Γ alone, without the outcome's range, so that it can be checked by hand."""
         return self is Method.COROLLARY1
 
 

@@ -7,14 +7,12 @@ Newton's method of the full fit, and one that fails there raises an error.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from boundfit.core.arrays import Array
 from boundfit.core.errors import ConvergenceError
-from boundfit.models.basis import whitening
 from boundfit.models.glm import GlmFit, newton
 from boundfit.models.quasi_newton import maximise
 
@@ -126,46 +124,3 @@ class Refitter:
             residual *= weights[rows]
             score += design[:, :-1].T @ residual
         return score
-
-
-def widened(fit: GlmFit, columns: Array) -> GlmFit | None:
-    """A fit's coefficients and null space with more columns, by a few cheap steps from its own.
-
-    None if they do not get there, as when the columns are aliased or separate the outcomes.
-    """
-    information, added = fit.weights * fit.curvature, columns.shape[1]
-    if not (added and not columns[~fit.active].any()):
-        return None
-    columns = columns[fit.active]
-    along = (information * columns.T) @ fit.design
-    whole = (information * columns.T) @ columns
-    lengths = np.sqrt(np.maximum(np.diag(whole), 1e-300))
-    rest = (whole - along @ along.T) / lengths / lengths[:, None]
-    if not np.linalg.eigvalsh(rest)[0] > 1e-6:
-        return None
-    whiten = whitening(rest) / lengths[:, None]
-
-    def shifts(position: Array) -> tuple[Array, Array]:
-        new = whiten @ position[-added:]
-        return position[:-added] - along.T @ new, new
-
-    def score(weights: Array, position: Array) -> Array:
-        old, new = shifts(position[:, 0])
-        eta = fit.eta + fit.design @ old + columns @ new
-        residual = weights[:, 0] * fit.family.residual(eta, fit.y)
-        old = residual @ fit.design
-        return np.append(old, (residual @ columns - along @ old) @ whiten)[:, None]
-
-    weights, origin = fit.weights[:, None], np.zeros((len(along.T) + added, 1))
-    scale = np.sqrt(information.sum())
-    found, lagging = maximise(
-        score, weights, score(weights, origin), origin + 1, 1e-9 * scale, scale, 12
-    )
-    if len(lagging):
-        return None
-    old, new = shifts(found[:, 0])
-    null, scales = np.pad(fit.basis.null, ((0, added), (0, 0))), np.append(fit.basis.scale, lengths)
-    coefficients = np.append(fit.coefficients + fit.transform @ old, new)
-    return replace(
-        fit, coefficients=coefficients, basis=replace(fit.basis, null=null, scale=scales)
-    )

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from boundfit.inference.effects import contrasts_of
+
 
 @dataclass(frozen=True)
 class Description:
@@ -62,8 +64,14 @@ class Description:
     sizes: tuple[tuple[int, ...], ...] = ()
     linearised: bool = False
 
+    @property
+    def contrasts(self) -> tuple[str, ...]:
+        """With the one that summaries lead with first."""
+        return contrasts_of(self.outcome_range)[::-1]
+
 
 NO_EFFECT = {"difference": 0.0, "ratio": 1.0}
 KEYS = ["method", "term", "level", "reference"]
 NUMBERS = ["estimate", "lower", "upper", "conf_low", "conf_high"]
-RESERVED_COLUMNS = frozenset([*KEYS, *NUMBERS, "gamma", "gamma_conf", "null", "exposure_limit"])
+_OF_LIMITS = ["gamma", "gamma_conf", "null", "exposure_limit", "treatment_odds"]
+RESERVED_COLUMNS = frozenset([*KEYS, *NUMBERS, *_OF_LIMITS])

@@ -15,14 +15,13 @@ from boundfit.presentation.description import NO_EFFECT, NUMBERS
 from boundfit.presentation.selection import MOST_SERIES, Selection, interval_label, read_methods
 from boundfit.presentation.views import BoundsView
 
-TERMS = ("ratio", "difference", "mean")
 MOST_ROWS = 120
 
 
 def bounds(
     result: BoundsView,
     *,
-    term: str = "ratio",
+    term: str | None = None,
     method: Any = None,
     level: Any = None,
     group: Any = None,
@@ -30,7 +29,8 @@ def bounds(
 ) -> PlotData:
     tidy = result.tidy()
     numbers = flag(numbers, "numbers")
-    chosen = Selection.of(result, one_of(term, "term", TERMS), level, group)
+    chosen = Selection.of(result, term, level, group, means=True)
+    term = chosen.term
     offered = list(dict.fromkeys(tidy["method"]))
     default = offered if len(chosen) <= MOST_SERIES else [phrases.narrowest(offered)]
     methods = read_methods(method, offered) or default
@@ -59,7 +59,7 @@ def dose(
             f"The 'dose' plot needs one numeric treatment, but the levels are "
             f"{listed(about.levels)}. Use the 'bounds' plot."
         )
-    chosen = Selection.of(result, one_of(term, "term", TERMS), None, group)
+    chosen = Selection.of(result, term, None, group, means=True)
     if len(chosen.levels) < 2:
         raise InputError(f"A curve of {term}s needs three or more doses. Refit with more levels=.")
     if len(chosen.groups) > MOST_SERIES:

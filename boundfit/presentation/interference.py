@@ -1,6 +1,7 @@
 """The summary and the plot of direct, spillover and overall effects."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Protocol
 
 import pandas as pd
@@ -9,13 +10,17 @@ from boundfit.core.pages import PlotData, Summary
 from boundfit.core.text import number
 from boundfit.estimators.interference.structure import Design
 from boundfit.limits.assumption import Assumption
+from boundfit.limits.limit import TREATMENT_ODDS, Limit
 from boundfit.limits.methods import Method
 from boundfit.presentation.description import Description
 from boundfit.presentation.estimates import EstimateColumns, repeated
 from boundfit.presentation.phrases import (
+    bounds_name,
     enumerated,
-    factor,
+    limited,
+    limits_phrase,
     measure,
+    narrowest,
     outcome_phrase,
     question,
     term_name,
@@ -134,11 +139,14 @@ def _assumed(result: PoliciesView) -> str:
         )
     if result.gamma is None:
         return text + "no unmeasured confounding"
-    changed = result.assumption.limit.changes(measure(about)).removeprefix("the ")
-    return text + (
-        f"all members' unmeasured confounders together change a person's {changed} by at "
-        f"most {factor(result.gamma)}-fold"
-    )
+    personal = limited(result.assumption.sizes, partial(_in_groups, about), named=False)
+    return text + f"all members' unmeasured confounders together change {personal}"
+
+
+def _in_groups(about: Description, limit: Limit) -> str:
+    if limit is TREATMENT_ODDS:
+        return "the odds of any one pattern of treatment in the group against another"
+    return limit.changes(measure(about)).replace("the ", "a person's ", 1)
 
 
 def _table(result: PoliciesView, effects: pd.DataFrame, share: float) -> list[list[str]]:
@@ -201,8 +209,9 @@ def policy_plot(result: PoliciesView, terms: Sequence[str]) -> PlotData:
     about, rows = result.description, result.tidy()
     labels = {"bounds": "", "interval": ""}
     if result.gamma is not None:
-        rows = rows[rows["method"] == Method.SHARP.value]
-        labels["bounds"] = f"sharp bounds, Γ = {factor(result.gamma)}"
+        method, assumption = narrowest(rows["method"]), result.assumption
+        rows = rows[rows["method"] == method]
+        labels["bounds"] = f"{bounds_name(method, assumption)}, {limits_phrase(assumption)}"
     if rows["conf_low"].notna().any():
         labels["interval"] = f"{_percent(about.conf_level)} interval"
     marks = {"bounds": "the inner ranges", "interval": "the outer ones"}

@@ -1,11 +1,14 @@
 """The paragraphs for a paper's methods and results."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from boundfit.core.pages import Summary
+from boundfit.limits.assumption import Assumption
+from boundfit.limits.limit import TREATMENT_ODDS
 from boundfit.limits.methods import Method
 from boundfit.presentation import phrases
 from boundfit.presentation.description import Description
@@ -52,23 +55,30 @@ def _estimation(result: BoundsView) -> Iterator[str]:
 
 
 def _assumption(result: BoundsView) -> Iterator[str]:
-    assumption = result.assumption
-    changed = phrases.changed(result.description, assumption)
-    among = "among people with the same treatment and covariates"
+    about, assumption = result.description, result.assumption
+    limit, origin = assumption.limit, _ORIGINS.get(assumption.origin, "")
     if assumption.gamma is None:
         yield (
-            "We then found the tipping point: the smallest factor, Γ, by which unmeasured "
-            f"confounders would have to change {changed}, {among}, for bounds on the effect "
-            "to reach a ratio of 1."
+            f"We then found the tipping point: the smallest {phrases.size_noun(limit)}, "
+            f"{limit.symbol}, by which unmeasured confounders would have to change "
+            f"{phrases.changed(about, assumption)}, {phrases.among(limit)}, for bounds on the "
+            f"effect to reach {phrases.no_effect(about)}."
         )
-    else:
-        yield (
-            f"We assumed that, {among}, unmeasured confounders change {changed} by at most "
-            f"{phrases.factor(assumption.gamma)}-fold (Γ){_ORIGINS.get(assumption.origin, '')}."
-        )
+    for each, size in assumption.sizes.items():
+        if change := phrases.changes(about, Assumption(size, limit=each)):
+            among = phrases.among(each)
+            yield f"We assumed that, {among}, unmeasured confounders change {change}{origin}."
+    limits = {limit, *assumption.also}
+    if TREATMENT_ODDS in limits:
+        yield "Λ is the parameter of Tan's marginal sensitivity model."
+    if limits == {TREATMENT_ODDS} or assumption.gamma == math.inf:
+        yield "The strength of their association with the outcome was not limited."
     if assumption.exposure_limit is None:
-        narrower = "the sharp bounds, the narrowest that Γ allows"
-        yield "The strength of their association with the treatment was not limited."
+        narrower = "the sharp bounds, the narrowest that the assumption allows"
+        if Method.BOUNDED in result.methods:
+            narrower = "bounds that hold under the assumption, though narrower ones may"
+        if TREATMENT_ODDS not in limits:
+            yield "The strength of their association with the treatment was not limited."
     else:
         narrower = (
             "narrower bounds that also use κ, through Ding and VanderWeele's bounding factor "
@@ -125,7 +135,7 @@ def results_paragraph(result: BoundsView, tipping: pd.DataFrame | None) -> str:
     for index in range(count):
         sentences += _contrast(result, tidy, method, index)
         if tipping is not None:
-            point = records(tipping, "ratio", phrases.narrowest(result.methods))[index]
+            point = records(tipping, about.contrasts[0], phrases.narrowest(result.methods))[index]
             clause = phrases.tipping_clause(about, result.assumption, point)
             sentences.append(f"{clause[0].upper()}{clause[1:]}.")
     return " ".join(sentences)
@@ -138,31 +148,33 @@ def _sentence(text: str) -> str:
 def _contrast(result: BoundsView, tidy: pd.DataFrame, method: str, index: int) -> Iterator[str]:
     about, measure = result.description, phrases.measure(result.description)
 
-    def both(method: str) -> tuple[str, str]:
-        ratio, difference = (records(tidy, term, method)[index] for term in ("ratio", "difference"))
-        return _figures(result, ratio), _figures(result, difference)
+    def each(method: str) -> list[tuple[str, str]]:
+        rows = ((term, records(tidy, term, method)[index]) for term in about.contrasts)
+        return [(term, _figures(result, row)) for term, row in rows]
 
-    row = records(tidy, "ratio", method)[index]
+    row = records(tidy, about.contrasts[0], method)[index]
     group = phrases.group_phrase(about, tuple(row[name] for name in about.by))
     reference = phrases.setting_phrase(about, row["reference"])
-    ratio, difference = both(Method.UNCONFOUNDED)
+    estimates = " and ".join(
+        f"the {measure} {term} {'was ' * (at == 0)}{figures}"
+        for at, (term, figures) in enumerate(each(Method.UNCONFOUNDED))
+    )
     yield (
         f"Comparing {phrases.setting_phrase(about, row['level'])} with {reference}"
-        f"{f' where {group}' if group else ''}, and assuming no unmeasured confounding, the "
-        f"{measure} ratio was {ratio} and the {measure} difference {difference}."
+        f"{f' where {group}' if group else ''}, and assuming no unmeasured confounding, "
+        f"{estimates}."
     )
     if result.gamma is None:
         return
-    (ratio, difference), published = both(method), ""
+    ranges, published = " and ".join(f"{text} for the {term}" for term, text in each(method)), ""
     if Method.COROLLARY1 in result.methods:
-        published = f"; Corollary 1 gave {both(Method.COROLLARY1)[0]} for the ratio"
+        published = f"; Corollary 1 gave {each(Method.COROLLARY1)[0][1]} for the ratio"
     yield (
         f"At {phrases.limits_phrase(result.assumption)}, the "
-        f"{phrases.bounds_name(method, result.assumption)} were {ratio} for the ratio and "
-        f"{difference} for the difference{published}."
+        f"{phrases.bounds_name(method, result.assumption)} were {ranges}{published}."
     )
     if (tidy["method"] == Method.TWO_PHASE).any():
-        yield f"The two-phase estimate of the ratio was {both(Method.TWO_PHASE)[0]}."
+        yield f"The two-phase estimate of the ratio was {each(Method.TWO_PHASE)[0][1]}."
     if not about.doubts:
         yield _meaning(result, row)
 
@@ -173,14 +185,14 @@ def _figures(result: BoundsView, row: Any) -> str:
 
 
 def _meaning(result: BoundsView, row: Any) -> str:
-    measure = phrases.measure(result.description)
-    if row["lower"] <= 1 <= row["upper"]:
+    measure, null = phrases.measure(result.description), phrases.null_of(result.description)
+    if row["lower"] <= null <= row["upper"]:
         return f"The bounds allow both a lower and a higher {measure}."
-    text = f"The bounds imply a {'higher' if row['lower'] > 1 else 'lower'} {measure}"
+    text = f"The bounds imply a {'higher' if row['lower'] > null else 'lower'} {measure}"
     if not result.description.n_boot:
         return f"{text}, before sampling error."
-    if row["conf_low"] <= 1 <= row["conf_high"]:
-        return f"{text}, but their interval includes a ratio of 1."
+    if row["conf_low"] <= null <= row["conf_high"]:
+        return f"{text}, but their interval includes {phrases.no_effect(result.description)}."
     return f"{text}, even allowing for sampling error."
 
 

@@ -1,13 +1,14 @@
 """A result's question, data and assumption in words, for summaries, plots and reports."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from boundfit.core.text import number
 from boundfit.limits.assumption import Assumption
+from boundfit.limits.limit import TREATMENT_ODDS, Limit
 from boundfit.limits.methods import BOUNDING, Method
-from boundfit.presentation.description import Description
+from boundfit.presentation.description import NO_EFFECT, Description
 
 POINT_METHODS = tuple(method for method in Method if method.is_point)
 NO_CONCLUSION = (
@@ -24,7 +25,7 @@ _TARGETS = {
 
 
 def factor(value: float) -> str:
-    """A Γ or κ without trailing zeros, and with enough digits to tell it from 1."""
+    """A limit's size without trailing zeros, and with enough digits to tell it from 1."""
     text = number(value, 5 if 1 < value < 1.005 else 3)
     return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
 
@@ -137,18 +138,32 @@ def data_phrase(about: Description) -> str:
 
 
 def changed(about: Description, assumption: Assumption) -> str:
-    """What Γ is a factor in, such as "the risk"."""
+    """What the main limit is on, such as "the risk"."""
     return assumption.limit.changes(measure(about))
 
 
+def changes(about: Description, assumption: Assumption) -> str:
+    """ "the risk by at most 2-fold (Γ)", for each finite limit."""
+    return limited(assumption.sizes, lambda limit: limit.changes(measure(about)))
+
+
+def limited(sizes: Mapping[Limit, float], what: Callable[[Limit], str], named: bool = True) -> str:
+    return enumerated(
+        [
+            f"{what(limit)} by at most {factor(size)}{'-fold' * limit.is_factor}"
+            + f" ({limit.symbol})" * named
+            for limit, size in sizes.items()
+            if math.isfinite(size)
+        ]
+    )
+
+
 def assumed(about: Description, assumption: Assumption) -> str:
+    text = f"unmeasured confounders change {changes(about, assumption)}"
     if assumption.gamma is None:
         text = "no limit on unmeasured confounding was given"
-    else:
-        text = (
-            f"unmeasured confounders change {changed(about, assumption)} by at most "
-            f"{factor(assumption.gamma)}-fold (Γ)"
-        )
+    elif math.isinf(assumption.gamma):
+        text = "unmeasured confounders can be of any strength, but the graph gives their direction"
     if assumption.exposure_limit is not None:
         text += (
             f"; no level of them is over {factor(assumption.exposure_limit)} times as common in "
@@ -158,10 +173,29 @@ def assumed(about: Description, assumption: Assumption) -> str:
 
 
 def gamma_meaning(about: Description, assumption: Assumption) -> str:
+    limit = assumption.limit
     return (
-        "Γ is the largest factor by which unmeasured confounders change "
-        f"{changed(about, assumption)} among people with the same treatment and covariates."
+        f"{limit.symbol} is the largest {size_noun(limit)} by which unmeasured confounders change "
+        f"{changed(about, assumption)} {among(limit)}."
     )
+
+
+def size_noun(limit: Limit) -> str:
+    return "factor" if limit.is_factor else "amount"
+
+
+def among(limit: Limit) -> str:
+    alike = "covariates" if limit is TREATMENT_ODDS else "treatment and covariates"
+    return f"among people with the same {alike}"
+
+
+def no_effect(about: Description) -> str:
+    """ "a ratio of 1", or the difference for an outcome that has no ratio."""
+    return f"a {about.contrasts[0]} of {null_of(about):g}"
+
+
+def null_of(about: Description) -> float:
+    return NO_EFFECT[about.contrasts[0]]
 
 
 def method_name(method: str, assumption: Assumption) -> str:
@@ -172,6 +206,8 @@ def method_name(method: str, assumption: Assumption) -> str:
 
 def bounds_name(method: str, assumption: Assumption) -> str:
     name = method_name(method, assumption)
+    if name == Method.BOUNDED:
+        return "bounds"
     return f"bounds {name}" if name.startswith("with") else f"{name} bounds"
 
 
@@ -180,29 +216,35 @@ def narrowest(methods: Iterable[str]) -> str:
     return next((m for m in reversed(BOUNDING) if m in offered), Method.UNCONFOUNDED).value
 
 
-def limits_phrase(assumption: Assumption) -> str:
-    """ "Γ = 2", with κ if there is one."""
-    limits = {"Γ": assumption.gamma, "κ": assumption.exposure_limit}
-    return " and ".join(f"{name} = {factor(value)}" for name, value in limits.items() if value)
+def limits_phrase(assumption: Assumption, main: bool = True) -> str:
+    """ "Γ = 2", with any other limits; or the others alone."""
+    limits = [
+        (limit.symbol, size)
+        for limit, size in (assumption.sizes if main else assumption.also).items()
+    ]
+    limits += [("κ", assumption.exposure_limit)] * (assumption.exposure_limit is not None)
+    return enumerated([f"{name} = {factor(value)}" for name, value in limits])
 
 
 def tipping_clause(about: Description, assumption: Assumption, point: Mapping[Any, Any]) -> str:
-    """Where the bound and then the interval reach a ratio of 1, for one row of tipping points."""
+    """Where the bound and then the interval reach no effect, for one row of tipping points."""
     bound = "the " + bounds_name(point["method"], assumption).replace("bounds", "bound")
-    gamma, limit = point["gamma"], point["gamma_conf"]
-    text = f"{bound} reaches a ratio of 1 at Γ = {factor(gamma)}"
+    gamma, limit, symbol = point["gamma"], point["gamma_conf"], assumption.limit.symbol
+    text = f"{bound} reaches {no_effect(about)} at {symbol} = {factor(gamma)}"
     if math.isinf(gamma):
-        text = f"no Γ takes {bound} to a ratio of 1"
+        text = f"no {symbol} takes {bound} to {no_effect(about)}"
+    if assumption.also:
+        text = f"with {limits_phrase(assumption, main=False)}, {text}"
     name = f"its {percent(about.conf_level)} limit"
     if math.isnan(limit):
         return text
-    if limit == 1:
-        return f"{text}; the interval includes 1 even with no confounding"
+    if limit == assumption.limit.none:
+        return f"{text}; the interval includes {null_of(about):g} even with no confounding"
     if math.isinf(limit):
         return f"{text}, nor {name}"
     if math.isinf(gamma):
-        return f"{text}, but {name} gets there at Γ = {factor(limit)}"
-    return f"{text}, and {name} at Γ = {factor(limit)}"
+        return f"{text}, but {name} gets there at {symbol} = {factor(limit)}"
+    return f"{text}, and {name} at {symbol} = {factor(limit)}"
 
 
 def span(low: float, high: float) -> str:

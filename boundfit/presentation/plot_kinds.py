@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from boundfit.core.pages import PlotData
-from boundfit.presentation import fitted_tables, sensitivity_tables
+from boundfit.presentation import contour_tables, fitted_tables, sensitivity_tables
 from boundfit.presentation.phrases import contrast_count
 from boundfit.presentation.selection import MOST_SERIES
 from boundfit.presentation.views import BoundsView, offers
@@ -11,7 +11,7 @@ from boundfit.presentation.views import BoundsView, offers
 KINDS: dict[str, Callable[..., PlotData]] = {
     "bounds": fitted_tables.bounds,
     "sensitivity": sensitivity_tables.sensitivity,
-    "contour": sensitivity_tables.contour,
+    "contour": contour_tables.contour,
     "dose": fitted_tables.dose,
     "overlap": fitted_tables.overlap,
 }

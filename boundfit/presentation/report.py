@@ -37,7 +37,7 @@ def bounds_report(
     if benchmarks is not None and thin:
         shown = ~benchmarks["covariate"].isin(thin)
         benchmarks = benchmarks[shown] if shown.any() else None
-    tipping = None if tipping is None else tipping[tipping["term"] == "ratio"]
+    tipping = None if tipping is None else tipping[tipping["term"] == about.contrasts[0]]
     sensitivity = [] if tipping is None else [report_tables.tipping_table(result, tipping)]
     if benchmarks is not None:
         sensitivity.append(report_tables.benchmark_table(result, benchmarks))

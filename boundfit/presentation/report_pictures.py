@@ -55,12 +55,7 @@ def suitable_plots(result: BoundsView, benchmarks: pd.DataFrame | None) -> Itera
     marks = False if benchmarks is None else benchmarks
     if count <= MOST_SERIES:
         yield KINDS["sensitivity"](result, benchmarks=marks)
-    if (
-        count == 1
-        and about.target != "outside"
-        and result.assumption.limit.takes_exposure_limit
-        and Method.SHARP in result.methods
-    ):
+    if count == 1 and result.methods != [Method.COROLLARY1]:
         yield KINDS["contour"](result, benchmarks=marks)
     # A fit that could not be checked says so among its doubts.
     with suppress(NotEstimableError):

@@ -49,7 +49,7 @@ def _is_point(row: Any) -> bool:
 
 def effect_tables(result: BoundsView) -> Iterator[Table]:
     tidy = result.tidy()
-    for term in ("ratio", "difference", "mean"):
+    for term in (*result.description.contrasts, "mean"):
         rows = _together(result, records(tidy, term))
         estimates = [number(row["estimate"]) if _is_point(row) else "" for row in rows]
         yield _table(
@@ -60,28 +60,37 @@ def effect_tables(result: BoundsView) -> Iterator[Table]:
 
 
 def tipping_table(result: BoundsView, tipping: pd.DataFrame) -> Table:
-    rows = _together(result, records(tipping, "ratio"))
+    about, symbol = result.description, result.assumption.limit.symbol
+    rows = _together(result, records(tipping, term := about.contrasts[0]))
 
     def cells(column: str) -> list[str]:
         return ["never" if math.isinf(r[column]) else phrases.factor(r[column]) for r in rows]
 
     interval = f"{phrases.percent(result.description.conf_level)} interval"
     return _table(
-        "Tipping points: the Γ at which the ratio reaches 1",
+        f"Tipping points: the {symbol} at which the {term} reaches {phrases.null_of(about):g}",
         _row_labels(result, rows),
         {"Bound": cells("gamma"), interval: cells("gamma_conf")},
     )
 
 
 def benchmark_table(result: BoundsView, benchmarks: pd.DataFrame) -> Table:
-    """Each covariate's Γ, and if there is one contrast, the bounds that it would give."""
-    about, method = result.description, phrases.narrowest(benchmarks["method"])
-    ranked = benchmarks.sort_values("gamma", ascending=False, kind="stable")
-    rows = list({row["covariate"]: row for row in records(ranked, "ratio", method)}.values())
-    title = "Benchmarks (point estimates, which chance alone raises above 1): "
-    title += "a confounder as strong as each covariate"
-    numbers = {"Γ": [phrases.factor(row["gamma"]) for row in rows]}
+    """Each covariate's strengths, and if there is one contrast, the bounds that they would give."""
+    about = result.description
+    ranked = benchmarks.sort_values(["gamma", "treatment_odds"], ascending=False, kind="stable")
+    rows = ranked.drop_duplicates("covariate").to_dict("records")
+    symbol = result.assumption.along("outcome", about.outcome_range).limit.symbol
+
+    def cells(name: str) -> list[str]:
+        figures = ([phrases.factor(r[name + end]) for end in ("", "_low", "_high")] for r in rows)
+        return [f"{size} ({low} to {high})" for size, low, high in figures]
+
+    title = "Benchmarks: a confounder as strong as each covariate"
+    numbers = {
+        f"Outcome, {symbol}": cells("covariate_gamma"),
+        "Treatment, Λ": cells("covariate_odds"),
+    }
     if phrases.contrast_count(about) == 1:
-        title += f", and the {phrases.bounds_name(method, result.assumption)} on the ratio"
+        title += f", and the bounds on the {about.contrasts[0]} under both limits"
         numbers |= _ranges(result, rows)
     return _table(title, {"Covariate": [str(row["covariate"]) for row in rows]}, numbers)

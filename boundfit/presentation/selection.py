@@ -27,8 +27,11 @@ class Selection:
     groups: list[tuple[Any, ...]]
 
     @classmethod
-    def of(cls, result: BoundsView, term: str, level: Any, group: Any) -> "Selection":
+    def of(
+        cls, result: BoundsView, term: Any, level: Any, group: Any, means: bool = False
+    ) -> "Selection":
         about = result.description
+        term = read_term(about, term, means)
         return cls(about, term, _levels(about, term, level), _groups(about, group))
 
     def __len__(self) -> int:
@@ -84,6 +87,14 @@ class Selection:
         text = phrases.setting_phrase(self.about, level)
         reference = phrases.level_phrase(self.about, self.about.levels[self.about.reference])
         return text if self.term == "mean" else f"{text} vs {reference}"
+
+
+def read_term(about: Description, given: Any, means: bool = False) -> str:
+    """By default the ratio, if the outcome has one."""
+    if given == "ratio" and given not in about.contrasts:
+        raise InputError(f'{about.outcome!r} can be negative, so use term="difference".')
+    terms = [*about.contrasts, *["mean"] * means]
+    return terms[0] if given is None else one_of(given, "term", terms)
 
 
 def _levels(about: Description, term: str, given: Any) -> list[Any]:

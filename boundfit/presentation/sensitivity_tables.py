@@ -1,35 +1,30 @@
-"""The tables of the pictures that vary the assumption: Γ alone, or Γ and κ."""
+"""The tables of the picture that varies the main limit, and the benchmarks that pictures mark."""
 
 import math
-from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from boundfit.core.arguments import as_list, one_of, real_number
+from boundfit.core.arguments import as_list, real_number
 from boundfit.core.arrays import Array
 from boundfit.core.errors import BoundfitError, InputError
 from boundfit.core.pages import PlotData
 from boundfit.limits.assumption import MAX_GAMMA
-from boundfit.limits.conversions import e_value_of
-from boundfit.limits.methods import Method
+from boundfit.limits.limit import TREATMENT_ODDS, Limit
 from boundfit.presentation import phrases
-from boundfit.presentation.description import NO_EFFECT, NUMBERS
+from boundfit.presentation.description import NUMBERS, Description
 from boundfit.presentation.selection import MOST_SERIES, Selection, interval_label, read_methods
 from boundfit.presentation.views import BoundsView, offers
 
 MOST_BENCHMARKS = 8
-_CURVE_POINTS, _GRID_POINTS = 50, 20
-# An axis grows to take in a benchmark only up to the cube of what it needs anyway.
-_BENCHMARK_REACH = 3
-_GAMMA_AXIS = "Γ: the confounder's largest ratio with the outcome"
+_CURVE_POINTS = 50
 
 
 def sensitivity(
     result: BoundsView,
     *,
-    term: str = "ratio",
+    term: str | None = None,
     method: Any = None,
     level: Any = None,
     group: Any = None,
@@ -37,8 +32,8 @@ def sensitivity(
     null: float | None = None,
     benchmarks: Any = None,
 ) -> PlotData:
-    chosen = Selection.of(result, one_of(term, "term", NO_EFFECT), level, group)
-    part, assumption = result._among(chosen.groups), result.assumption
+    chosen, assumption = Selection.of(result, term, level, group), result.assumption
+    part, term, limit = result._among(chosen.groups), chosen.term, assumption.limit
     default = result.methods if len(chosen) == 1 else [phrases.narrowest(result.methods)]
     methods = read_methods(method, result.methods) or default
     chosen.refuse_more_than(MOST_SERIES, len(chosen) * len(methods), "curves")
@@ -54,19 +49,22 @@ def sensitivity(
 
     tipping = named(part.tipping_point(null, term=term))
     null = float(tipping["null"].iloc[0])
-    marks = _benchmarks(result, benchmarks)
-    landmarks = [*tipping["gamma"], *tipping["gamma_conf"], result.gamma or 1]
-    grid = _axis(gammas, "gammas", _far_end(landmarks, marks), _CURVE_POINTS)
+    marks = benchmark_marks(result, benchmarks)
+    marks = marks.assign(gamma=marks["treatment_odds" if limit is TREATMENT_ODDS else "gamma"])
+    marks = marks[["label", "gamma"]].sort_values("gamma", ascending=False, kind="stable")
+    landmarks = [*tipping["gamma"], *tipping["gamma_conf"], result.gamma or limit.none]
+    far = _far_end(limit, landmarks, marks)
+    grid = read_axis(gammas, "gammas", limit, _CURVE_POINTS, far)
     grid = np.union1d(grid, [value for value in landmarks if grid[0] <= value <= grid[-1]])
     tipping["text"] = [_tipping_text(result, row) for row in tipping.to_dict("records")]
     marks, key = _marks(result, marks, grid)
     seen = {
         name: tipping[name].between(grid[0], grid[-1]).any() for name in ("gamma", "gamma_conf")
     }
-    kappa = assumption.exposure_limit
+    held = phrases.limits_phrase(assumption, main=False)
     name = phrases.bounds_name(methods[0], assumption) if len(methods) == 1 else "bounds"
     labels = {
-        "x": _GAMMA_AXIS + ("" if kappa is None else f" (κ = {phrases.factor(kappa)})"),
+        "x": axis_label(result.description, limit) + f" ({held})" * bool(held),
         "y": chosen.quantity(),
         "bounds": name,
         "interval": interval_label(result.description),
@@ -80,66 +78,9 @@ def sensitivity(
         "tipping": tipping[["series", "gamma", "gamma_conf", "text"]],
         "marks": marks,
     }
-    return PlotData("sensitivity", labels, tables, null, "xy" if term == "ratio" else "x")
-
-
-def contour(
-    result: BoundsView,
-    *,
-    term: str = "ratio",
-    level: Any = None,
-    group: Any = None,
-    gammas: Any = None,
-    exposure_limits: Any = None,
-    null: float | None = None,
-    benchmarks: Any = None,
-) -> PlotData:
-    chosen = Selection.of(result, one_of(term, "term", NO_EFFECT), level, group)
-    part, about, assumption = result._among(chosen.groups), result.description, result.assumption
-    if Method.SHARP not in result.methods:
-        raise InputError("The 'contour' plot is of the sharp bounds, which need share_treated=.")
-    if about.target == "outside":
-        raise InputError(
-            "There is no 'contour' plot for a target frame, to which κ does not carry over. Use "
-            "the 'sensitivity' plot."
-        )
-    chosen.refuse_more_than(1, len(chosen), "comparisons")
-    part = replace(part, assumption=replace(assumption, exposure_limit=None, bias_sign=None))
-    tipping = chosen.rows(part.tipping_point(null, term=term), [Method.SHARP]).iloc[0]
-    marks = _benchmarks(result, benchmarks)
-    # The tipping curve turns where Γ = κ, which is at the E-value of its asymptote.
-    corner = e_value_of(tipping["gamma"])
-    far = _far_end([corner, result.gamma or 1, assumption.exposure_limit or 1], marks)
-    across = _axis(gammas, "gammas", far, _GRID_POINTS)
-    up = _axis(exposure_limits, "exposure_limits", far, _GRID_POINTS)
-    rows = chosen.rows(part.sensitivity(across, exposure_limit=up), [Method.SHARP])
-    null = float(tipping["null"])
-    above = tipping["estimate"] > null
-    end, limit = ("lower", "conf_low") if above else ("upper", "conf_high")
-    grid = rows[["gamma", "exposure_limit"]].assign(
-        bound=rows[end],
-        limit=rows[limit],
-        reached=(rows[end] <= null) if above else (rows[end] >= null),
+    return PlotData(
+        "sensitivity", labels, tables, null, "x" * limit.is_factor + "y" * (term == "ratio")
     )
-    marks, key = _marks(result, marks, across)
-    labels = {
-        "x": _GAMMA_AXIS,
-        "y": "κ: its largest ratio between the arms",
-        "contours": f"{end.capitalize()} bound: {phrases.uncapitalised(chosen.quantity())}",
-        "tipping": f"bound reaches {null:g}",
-        "tipping_conf": f"{interval_label(about)} reaches {null:g}" if about.n_boot else "",
-        "benchmarks": key,
-    }
-    labels["caption"] = (
-        f"{labels['contours']}, under limits on both of the confounder's links. In the shaded "
-        f"region, confounding could account for the gap between the estimate and {null:g}."
-    )
-    if tipping["gamma_conf"] == 1:
-        labels["tipping_conf"] = ""
-        labels["caption"] += f" The interval includes {null:g} everywhere."
-    assumed = [(result.gamma, assumption.exposure_limit)]
-    point = pd.DataFrame(assumed, columns=["gamma", "exposure_limit"], dtype=float).dropna()
-    return PlotData("contour", labels, {"grid": grid, "marks": marks, "assumed": point}, null, "xy")
 
 
 def default_benchmarks(result: BoundsView) -> pd.DataFrame | None:
@@ -152,8 +93,8 @@ def default_benchmarks(result: BoundsView) -> pd.DataFrame | None:
         return None
 
 
-def _benchmarks(result: BoundsView, given: Any) -> pd.DataFrame:
-    """Labels and their Γ, strongest first."""
+def benchmark_marks(result: BoundsView, given: Any) -> pd.DataFrame:
+    """Labels, with their strength on each edge."""
     if given is None:
         table = default_benchmarks(result)
     elif given is False or isinstance(given, pd.DataFrame):
@@ -162,14 +103,21 @@ def _benchmarks(result: BoundsView, given: Any) -> pd.DataFrame:
         table = cast(Any, result).benchmark(None if given is True else given)
     else:
         raise InputError("benchmarks= needs covariates, which published figures do not have.")
+    columns = ["covariate", "times", "gamma", "treatment_odds"]
     if table is None:
-        return pd.DataFrame({"label": pd.Series(dtype=str), "gamma": pd.Series(dtype=float)})
-    if not {"covariate", "times", "gamma"} <= set(table.columns):
+        table = pd.DataFrame(columns=columns, dtype=float)
+    if not {*columns} <= set(table.columns):
         raise InputError("A table passed as benchmarks= must come from the fit's benchmark().")
-    rows = table[["covariate", "times", "gamma"]].drop_duplicates().itertuples(index=False)
-    labelled = [(str(name) if k == 1 else f"{k:g} × {name}", gamma) for name, k, gamma in rows]
-    marks = pd.DataFrame(labelled, columns=["label", "gamma"]).dropna()
-    return marks.sort_values("gamma", ascending=False, kind="stable")
+    rows = table[columns].drop_duplicates().dropna()
+    pairs = zip(rows["covariate"], rows["times"], strict=True)
+    labels = [str(name) if k == 1 else f"{k:g} × {name}" for name, k in pairs]
+    return rows.assign(label=pd.Series(labels, rows.index, str))[["label", *columns[2:]]]
+
+
+def axis_label(about: Description, limit: Limit) -> str:
+    what = limit.changes(phrases.measure(about))
+    kind = "factor" if limit.is_factor else "difference"
+    return f"{limit.symbol}: the confounder's largest {kind} in {what}"
 
 
 def _marks(result: BoundsView, benchmarks: pd.DataFrame, axis: Array) -> tuple[pd.DataFrame, str]:
@@ -189,43 +137,51 @@ def _marks(result: BoundsView, benchmarks: pd.DataFrame, axis: Array) -> tuple[p
     return marks.sort_values("gamma", kind="stable").reset_index(drop=True), key
 
 
-def _far_end(landmarks: list[float], benchmarks: pd.DataFrame) -> float:
-    needed = max([1.75, *filter(math.isfinite, landmarks)])
-    near = benchmarks["gamma"][benchmarks["gamma"] <= needed**_BENCHMARK_REACH]
-    return min(max([needed**1.25, *near**1.05]), MAX_GAMMA)
+def _far_end(limit: Limit, landmarks: list[float], benchmarks: pd.DataFrame) -> float:
+    needed, marked = max(filter(math.isfinite, [limit.none, *landmarks])), benchmarks["gamma"]
+    if not limit.is_factor:
+        return max([1.25 * needed, *1.05 * marked]) or 1.0
+    return min(max([max(needed, 1.75) ** 1.25, *marked**1.05]), MAX_GAMMA)
 
 
-def _axis(given: Any, name: str, far: float, points: int) -> Array:
+def read_axis(given: Any, name: str, limit: Limit, points: int, far: float = 0.0) -> Array:
     """The values given; one is the far end, and two are both ends."""
-    asked = [far] if given is None else as_list(given)
-    values = np.unique([real_number(value, f"Each of {name}", 1) for value in asked])
+    asked, none = [far] if given is None else as_list(given), limit.none
+    values = np.unique([real_number(value, f"Each of {name}", none) for value in asked])
     if len(values) > 2:
         return values
-    if not len(values) or values[-1] == 1:
-        raise InputError(f"{name} must reach above 1: give its far end, both ends, or each value.")
-    low, high = (1.0, *values)[-2:]
+    if not len(values) or values[-1] == none:
+        raise InputError(
+            f"{name} must reach above {none:g}: give its far end, both ends, or each value."
+        )
+    low, high = (none, *values)[-2:]
     # Closer together at the low end, where the curves of a weak association turn.
-    return np.append(low * (high / low) ** (np.linspace(0, 1, points)[:-1] ** 1.5), high)
+    steps = np.linspace(0, 1, points)[:-1] ** 1.5
+    return np.append(
+        low * (high / low) ** steps if limit.is_factor else low + (high - low) * steps, high
+    )
 
 
 def _tipping_text(result: BoundsView, row: Any) -> str:
     if math.isinf(row["gamma"]):
         return f"{row['series']}: bound never reaches {row['null']:g}"
-    text = f"{row['series']}: tips at Γ = {phrases.factor(row['gamma'])}"
-    if row["gamma_conf"] > 1:
+    limit = result.assumption.limit
+    text = f"{row['series']}: tips at {limit.symbol} = {phrases.factor(row['gamma'])}"
+    if row["gamma_conf"] > limit.none:
         text += f" (interval, {phrases.factor(row['gamma_conf'])})"
     return text
 
 
 def _sensitivity_caption(result: BoundsView, labels: dict[str, str], marks: pd.DataFrame) -> str:
-    text = f"{labels['y']}, against Γ. Lines show the {labels['bounds']}"
+    symbol = result.assumption.limit.symbol
+    text = f"{labels['y']}, against {symbol}. Lines show the {labels['bounds']}"
     text += f", and the bands outside them the {labels['interval']}." if labels["interval"] else "."
     if labels["tipping"]:
         text += f" A filled dot is the tipping point, where the {labels['tipping']}."
     if labels["tipping_conf"]:
         text += f" An open dot is where the {labels['tipping_conf']}."
     if not marks["assumed"].all():
-        text += " Dotted lines mark confounders as strong as measured covariates."
+        text += " Dotted lines mark confounders as strong as measured covariates on this edge."
     if result.assumption.origin == "estimated":
         text += " Each Γ is taken as known here, without the uncertainty of its estimate."
     return text

@@ -31,7 +31,8 @@ def summarise(result: BoundsView) -> Summary:
         *(("Check", doubt) for doubt in result.doubts),
     ]
     few = phrases.contrast_count(about) <= _FEW_CONTRASTS
-    tables = list(_full_tables(result, tidy) if few else _brief_tables(result, tidy))
+    terms = (*about.contrasts, "mean")
+    tables = list(_full_tables(result, tidy) if few else _brief_tables(result, tidy, terms))
     if few:
         notes = [legend(result, set(tidy["method"]))]
     else:
@@ -65,7 +66,7 @@ def records(tidy: pd.DataFrame, term: str, method: str | None = None) -> list[An
 
 
 def _full_tables(result: BoundsView, tidy: pd.DataFrame) -> Iterator[list[list[str]]]:
-    for term in ("ratio", "difference"):
+    for term in result.description.contrasts:
         blocks: dict[str, list[list[str]]] = {}
         for row in records(tidy, term):
             label = phrases.method_name(row["method"], result.assumption)
@@ -79,9 +80,7 @@ def _full_tables(result: BoundsView, tidy: pd.DataFrame) -> Iterator[list[list[s
 
 
 def _brief_tables(
-    result: BoundsView,
-    tidy: pd.DataFrame,
-    terms: tuple[str, ...] = ("ratio", "difference", "mean"),
+    result: BoundsView, tidy: pd.DataFrame, terms: tuple[str, ...]
 ) -> Iterator[list[list[str]]]:
     method = phrases.narrowest(tidy["method"])
     for term in terms:
@@ -103,10 +102,11 @@ def _brief_tables(
 
 def verdicts(result: BoundsView, tidy: pd.DataFrame, few: bool) -> Iterator[str]:
     about, method = result.description, phrases.narrowest(tidy["method"])
-    rows, measure = records(tidy, "ratio", method), phrases.measure(about)
+    rows, measure = records(tidy, about.contrasts[0], method), phrases.measure(about)
+    null = phrases.null_of(about)
     if not few:
         ends = ("conf_low", "conf_high") if about.n_boot else ("lower", "upper")
-        higher, lower = sum(r[ends[0]] > 1 for r in rows), sum(r[ends[1]] < 1 for r in rows)
+        higher, lower = sum(r[ends[0]] > null for r in rows), sum(r[ends[1]] < null for r in rows)
         counts = [
             (higher, "show", f"a higher {measure}"),
             (lower, "show", f"a lower {measure}"),
@@ -122,30 +122,31 @@ def verdicts(result: BoundsView, tidy: pd.DataFrame, few: bool) -> Iterator[str]
     for row in rows:
         where = phrases.where(result.description, row)
         opening = f"For {where}, under this assumption" if where else "Under this assumption"
-        if row["lower"] <= 1 <= row["upper"]:
+        if row["lower"] <= null <= row["upper"]:
             yield f"{opening} the data allow both a lower and a higher {measure}."
             continue
         caveat = ", before sampling error"
         if about.n_boot:
-            holds = not row["conf_low"] <= 1 <= row["conf_high"]
+            holds = not row["conf_low"] <= null <= row["conf_high"]
             caveat = (
                 ", even allowing for sampling error"
                 if holds
-                else ", but the interval includes a ratio of 1"
+                else f", but the interval includes {phrases.no_effect(about)}"
             )
         setting = phrases.setting_phrase(about, row["level"])
-        direction = "raises" if row["lower"] > 1 else "lowers"
+        direction = "raises" if row["lower"] > null else "lowers"
         yield f"{opening} {setting} {direction} the {measure}{caveat}."
 
 
 def _tipping_sentences(result: BoundsView) -> Iterator[str]:
     about = result.description
     if phrases.contrast_count(about) > _MOST_LINES // 4:
-        yield "tipping_point() gives the Γ that would explain away each of these associations."
+        symbol = result.assumption.limit.symbol
+        yield f"tipping_point() gives the {symbol} that would explain away each association."
         return
-    points = result.tipping_point(term="ratio")
+    points = result.tipping_point(term=about.contrasts[0])
     method = phrases.narrowest(result.methods)
-    for row in records(points, "ratio", method):
+    for row in records(points, about.contrasts[0], method):
         where = phrases.where(result.description, row)
         text = phrases.tipping_clause(about, result.assumption, row)
         known = ", taking Γ as known" if result.assumption.origin == "estimated" else ""

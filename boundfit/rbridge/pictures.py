@@ -15,7 +15,18 @@ from boundfit.results.effect import EffectResult
 
 _WORDED_COLUMNS = {"heading", "label", "series", "text"}
 # R's pdf() device, which ggsave() uses, cannot draw these.
-_SPELLED_OUT = str.maketrans({"Γ": "Gamma", "κ": "kappa", "−": "-", "∞": "Inf", "…": "..."})
+_SPELLED_OUT = str.maketrans(
+    {
+        "Γ": "Gamma",
+        "₋": "-",
+        "Λ": "Lambda",
+        "δ": "delta",
+        "κ": "kappa",
+        "−": "-",
+        "∞": "Inf",
+        "…": "...",
+    }
+)
 _CURVE_STEP = 6
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -31,7 +32,10 @@ def _lines(rows: pd.DataFrame) -> list[tuple[str, Any]]:
 
 
 def draw_bounds(data: PlotData, ax: Axes) -> None:
-    lines = _lines(data.tables["rows"])
+    rows, ends = _within_reach(data)
+    lines = _lines(rows)
+    if ends:
+        ax.set_xlim(ends)
     if data.null is not None:
         ax.axvline(data.null, color=GREY, linewidth=0.8, zorder=1)
     for height, (_, row) in enumerate(lines):
@@ -52,6 +56,21 @@ def draw_bounds(data: PlotData, ax: Axes) -> None:
         (key(GREY, linewidth=1.2), data.labels["interval"]),
     ]
     legend_below(ax, entries, columns=1)
+
+
+def _within_reach(data: PlotData) -> tuple[pd.DataFrame, tuple[float, float] | None]:
+    """The rows, with any end that has no limit running off the axis; and that axis's ends."""
+    rows, columns = data.tables["rows"], ["estimate", "lower", "upper", "conf_low", "conf_high"]
+    there, back = (np.log, np.exp) if data.log_axes else (np.positive, np.positive)
+    with np.errstate(divide="ignore"):
+        values = there(rows[columns].to_numpy(dtype=float))
+    if not np.isinf(values).any():
+        return rows, None
+    seen = np.append(values[np.isfinite(values)], there([] if data.null is None else [data.null]))
+    low, high, room = seen.min(), seen.max(), np.ptp(seen) or 1.0
+    reached = back(np.clip(values, low - room, high + room))
+    ends = float(back(low - room / 4)), float(back(high + room / 4))
+    return rows.assign(**dict(zip(columns, reached.T, strict=True))), ends
 
 
 def _draw_row(ax: Axes, height: int, row: Any) -> None:

@@ -23,6 +23,7 @@ METHOD_STYLES: dict[str, tuple[str, Any]] = {
     "unconfounded": (GREY, "solid"),
     "corollary1": (VERMILION, (0, (5, 2))),
     "sharp": (BLUE, "solid"),
+    "bounded": (BLUE, "solid"),
     "signed": (GREEN, (0, (6, 1.5, 1, 1.5))),
     "two_phase": (PURPLE, "solid"),
 }
@@ -106,8 +107,8 @@ def legend_below(
 
 def draw_marks(ax: Axes, marks: pd.DataFrame) -> None:
     """Vertical lines on the Γ axis, with labels above that are moved apart where they crowd."""
-    low, high = np.log(ax.get_xlim())
-    spots = _spread((np.log(marks["gamma"].to_numpy(dtype=float)) - low) / (high - low))
+    scaled = ax.xaxis.get_transform().transform(np.append(ax.get_xlim(), marks["gamma"]))
+    spots = spread_apart((scaled[2:] - scaled[0]) / (scaled[1] - scaled[0]), _MARK_GAP)
     for mark, spot in zip(marks.itertuples(), spots, strict=True):
         colour = INK if mark.assumed else GREY
         dashes = "solid" if mark.assumed else (0, (1, 2))
@@ -137,9 +138,9 @@ def draw_marks(ax: Axes, marks: pd.DataFrame) -> None:
         )
 
 
-def _spread(spots: Any) -> Any:
+def spread_apart(spots: Any, gap: float) -> Any:
     """Ascending positions in [0, 1], moved apart to both sides alike, but kept inside."""
-    steps = _MARK_GAP * np.arange(len(spots))
+    steps = gap * np.arange(len(spots))
     rightwards = np.maximum.accumulate(spots - steps)
     leftwards = np.minimum.accumulate((spots - steps)[::-1])[::-1]
     return np.clip((rightwards + leftwards) / 2, 0, 1 - steps[-1:]) + steps

@@ -1,4 +1,4 @@
-"""Measured covariates as yardsticks for an unmeasured confounder."""
+"""Measured covariates, and negative controls, as yardsticks for an unmeasured confounder."""
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
@@ -6,60 +6,95 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from boundfit.core.arguments import as_list, is_number
-from boundfit.core.errors import (
-    InputError,
-    NotEstimableError,
-    did_you_mean,
-    listed,
-    warn,
-)
+from boundfit.core.arrays import Array
+from boundfit.core.errors import InputError, did_you_mean, listed
 from boundfit.data.study import Study
-from boundfit.estimators.strength.covariates import CovariateStrength
+from boundfit.estimators.strength.covariates import outcome_edge, treatment_edges
 from boundfit.estimators.strength.extremes import LOG_MAX
-from boundfit.limits.assumption import MAX_GAMMA
+from boundfit.estimators.strength.profiles import columns_by_variable
+from boundfit.inference.intervals import between_imputations
+from boundfit.limits.assumption import Assumption
+from boundfit.limits.limit import TREATMENT_ODDS
+from boundfit.limits.methods import Method
+from boundfit.presentation.phrases import narrowest
+from boundfit.presentation.selection import read_term
 from boundfit.results.bounded import EffectBounds
 
-_COLUMNS = ["covariate", "times", "covariate_gamma", "gamma"]
+_OWN = [f"covariate_{edge}{end}" for edge in ("gamma", "odds") for end in ("", "_low", "_high")]
+_COLUMNS = ["covariate", "times", *_OWN, "gamma", "treatment_odds"]
 
 
 def benchmark(
-    fit: EffectBounds,
-    studies: Sequence[Study],
-    covariates: Any,
-    times: Any,
+    fit: EffectBounds, studies: Sequence[Study], covariates: Any, times: Any, term: Any
 ) -> pd.DataFrame:
-    """The Γ of measured covariates, and the bounds under a confounder some times as strong.
+    """Measured covariates' strengths, and the bounds under a confounder some times as strong.
 
-    A covariate's Γ is the largest ratio of means between two of its observed values, in any arm
-    and given the other covariates, from the fit's terms with a log link. A confounder k times as
-    strong has k times its effect on the log scale, so its Γ is the covariate's to the power k:
-    that of k such covariates together.
+    One that is k times as strong has k times each effect on the log scale, or k times δ.
     """
-    multiples = _read_times(times)
-    if clash := set(_COLUMNS).intersection(fit.description.by):
+    about, multiples = fit.description, _read_times(times)
+    term, limit = (
+        read_term(about, term, means=True),
+        fit.assumption.along("outcome", about.outcome_range).limit,
+    )
+    if clash := set(_COLUMNS).intersection(about.by):
         raise InputError(f"by={listed(clash)} is also a column of the benchmarks. Rename it.")
-    strengths = [CovariateStrength(study) for study in studies]
-    rows, failures = [], []
-    for label, names in _read_groups(covariates, strengths[0]).items():
-        try:
-            log_gamma = float(np.mean([strength(names) for strength in strengths]))
-            if log_gamma * max(*multiples, 1) >= LOG_MAX:
-                raise NotEstimableError(f"its Γ, or that of a multiple, exceeds {MAX_GAMMA:g}")
-        except NotEstimableError as error:
-            failures.append(f"{label!r} gives no benchmark: {str(error).rstrip('.')}.")
-        else:
-            rows += [(label, k, math.exp(log_gamma), math.exp(k * log_gamma)) for k in multiples]
-    if failures:
-        message = " ".join(failures[:6]) + " Merge rare levels, or choose other covariates."
-        if covariates is not None or not rows:
-            raise NotEstimableError(message)
-        warn(message)
-    keys = pd.DataFrame(rows, columns=_COLUMNS)
-    table = fit.sensitivity(keys["gamma"]).drop(columns="gamma")
-    keys = keys.loc[keys.index.repeat(len(table) // len(keys))].reset_index(drop=True)
-    return pd.concat([keys, table], axis=1)
+    available = _with_terms(studies[0])
+    groups, found = _read_groups(covariates, available), []
+    for study in studies:
+        edges = [outcome_edge(study, available, limit)], list(treatment_edges(study, available))
+        found.append(
+            [
+                [
+                    np.max([edge.strength(names, about.conf_level, len(each)) for edge in each], 0)
+                    for each in edges
+                ]
+                for names in groups.values()
+            ]
+        )
+    own = _pooled(np.array(found), about.conf_level).repeat(len(multiples), axis=0)
+    keys = pd.DataFrame([(label, k) for label in groups for k in multiples], columns=_COLUMNS[:2])
+    sizes = np.column_stack([*own.swapaxes(0, 1), own[..., 0] * keys[["times"]].to_numpy()])
+    logged = [limit.is_factor] * 3 + [True] * 3 + [limit.is_factor, True]
+    keys[_COLUMNS[2:]] = np.where(logged, np.exp(np.minimum(sizes, LOG_MAX)), sizes)
+    grid = {name: keys[name].to_numpy() for name in _COLUMNS[-2:]}
+    table = fit._on_grid(Assumption(None, limit=limit), grid).drop(columns=list(grid))
+    table = table[(table["method"] == narrowest(table["method"])) & (table["term"] == term)]
+    keys = keys.loc[keys.index.repeat(len(table) // len(keys))]
+    return pd.concat([part.reset_index(drop=True) for part in (keys, table)], axis=1)
+
+
+def _pooled(found: Array, conf_level: float) -> Array:
+    """From (imputation, covariate, edge, size then limits), by Rubin's rules."""
+    size, low, high = np.moveaxis(found.mean(axis=0), -1, 0)
+    deviations = between_imputations(np.moveaxis(found[..., 0], 0, -1))
+    between = ndtri((1 + conf_level) / 2) * np.sqrt((deviations**2).mean(axis=-1))
+    low, high = size - np.hypot(size - low, between), size + np.hypot(high - size, between)
+    return np.stack([size, np.maximum(low, 0), high], axis=-1)
+
+
+def _with_terms(study: Study) -> list[Hashable]:
+    """The covariates, but for any that enters only through an offset."""
+    if not study.formula.has_offset:
+        return list(study.covariates)
+    matrices = study.formula.matrices(study.rows, study.treatment.settings[:1])
+    columns = columns_by_variable(study, matrices)
+    return [name for name in study.covariates if len(columns[name])]
+
+
+def least_confounding(control: EffectBounds) -> pd.DataFrame:
+    """A negative control's association, and its tipping point on each edge."""
+    about = control.description
+    term, tidy = about.contrasts[0], control.tidy()
+    table = tidy[(tidy["term"] == term) & (tidy["method"] == Method.UNCONFOUNDED)]
+    table = table.drop(columns=["method", "lower", "upper"]).reset_index(drop=True)
+    for edge, name in {"outcome": "gamma", "treatment": TREATMENT_ODDS.name}.items():
+        points = control.tipping_point(term=term, edge=edge)
+        points = points[points["method"] == narrowest(points["method"])]
+        table[[name, f"{name}_conf"]] = points[["gamma", "gamma_conf"]].to_numpy()
+    return table
 
 
 def _read_times(given: Any) -> list[float]:
@@ -69,8 +104,7 @@ def _read_times(given: Any) -> list[float]:
     return list(dict.fromkeys(map(float, values)))
 
 
-def _read_groups(given: Any, strength: CovariateStrength) -> dict[str, Sequence[Hashable]]:
-    available = [name for name in strength.study.covariates if strength.has_terms(name)]
+def _read_groups(given: Any, available: list[Hashable]) -> dict[str, Sequence[Hashable]]:
     if not available:
         raise InputError(
             "The fit has no covariates to compare a confounder with. Give some with covariates=."

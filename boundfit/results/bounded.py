@@ -1,4 +1,4 @@
-"""Bounds on an effect, and what they would be under any other Γ."""
+"""Bounds on an effect, and what they would be under any other limits."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -9,22 +9,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boundfit.core.arguments import as_list, one_of, real_number
+from boundfit.core.arguments import real_number
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError
 from boundfit.core.pages import PlotData, Summary
 from boundfit.inference.effects import Comparison, Effect
-from boundfit.limits.assumption import read_exposure_limit, read_gamma
+from boundfit.limits.assumption import Assumption
 from boundfit.limits.methods import Method
 from boundfit.presentation import phrases
 from boundfit.presentation.description import KEYS, NO_EFFECT, NUMBERS
 from boundfit.presentation.plot_kinds import KINDS, default_kind
+from boundfit.presentation.selection import read_term
 from boundfit.presentation.summary import summarise
 from boundfit.results.documents import Document
 from boundfit.results.effect import EffectResult
+from boundfit.results.grids import on_grid, read_grid
 from boundfit.results.withholding import without_small_cells
 
-MAX_GAMMAS = 10_000
 # Values of Γ times replicates that are held at once.
 _CHUNK_VALUES = 2**17
 
@@ -39,7 +40,7 @@ class BoundsTable(EffectResult):
     @property
     @abstractmethod
     def methods(self) -> list[str]:
-        """The methods whose bounds depend on Γ."""
+        """The methods whose bounds depend on the limits."""
 
     @abstractmethod
     def tipping_point(self, null: Any = None, *, term: str | None = None) -> pd.DataFrame: ...
@@ -83,11 +84,11 @@ class EffectBounds(BoundsTable):
 
     @property
     def methods(self) -> list[str]:
-        """The methods whose bounds depend on Γ."""
-        known = all(comparison.knows_who_took_what for comparison in self.comparisons)
-        return [
-            method.value for method in self.assumption.methods if known or method.is_as_published
-        ]
+        """The methods whose bounds depend on the limits."""
+        return self._methods(self.assumption)
+
+    def _methods(self, assumption: Assumption) -> list[str]:
+        return [method.value for method in self.comparisons[0].methods(assumption)]
 
     def tidy(self) -> pd.DataFrame:
         """The table: one row for each subgroup, method, term and level.
@@ -101,39 +102,46 @@ class EffectBounds(BoundsTable):
         """
         return self._table.copy()
 
-    def sensitivity(self, gammas: Any, *, exposure_limit: Any = None) -> pd.DataFrame:
-        """The table at each of several values of Γ, without refitting.
+    def sensitivity(
+        self, gammas: Any = None, *, treatment_odds: Any = None, exposure_limit: Any = None
+    ) -> pd.DataFrame:
+        """The table at each of several limits, without refitting.
 
         Parameters
         ----------
         gammas
-            Values of Γ, each at least 1. They are taken as known, even if the fit's own Γ was
-            estimated.
+            Sizes of the fit's main limit: that on the outcome if it has one, such as Γ or δ, and
+            otherwise Λ. They are taken as known, even if the fit's own Γ was estimated. By default,
+            the fit's.
+        treatment_odds
+            One or more values of Λ, each of which is paired with every size of the limit on the
+            outcome. By default, the fit's.
         exposure_limit
-            One or more values of κ, each of which is paired with every Γ. By default, the fit's.
+            The same for κ.
 
         Returns
         -------
         DataFrame
-            The columns of `tidy`, then `gamma`, and `exposure_limit` if it was given here.
+            The columns of `tidy`, then `gamma` for the main limit's size, and `treatment_odds` or
+            `exposure_limit` if it was given here.
         """
-        values = np.array([read_gamma(gamma) for gamma in as_list(gammas)])
-        target, limit = self.description.target, self.assumption.limit
-        limits = [read_exposure_limit(kappa, target, limit) for kappa in as_list(exposure_limit)]
-        if not 0 < len(values) * max(len(limits), 1) <= MAX_GAMMAS:
-            raise InputError(f"Give from 1 to {MAX_GAMMAS:,} values of Γ, or of Γ and κ together.")
-        grid = {"gamma": np.tile(values, max(len(limits), 1))}
-        if limits:
-            grid["exposure_limit"] = np.repeat(limits, len(values))
+        assumption, grid = read_grid(
+            self.description, self.assumption, gammas, treatment_odds, exposure_limit
+        )
+        return self._on_grid(assumption, grid)
+
+    def _on_grid(self, assumption: Assumption, grid: dict[str, Array]) -> pd.DataFrame:
         size = max(_CHUNK_VALUES // max(self.description.n_boot, 1), 1)
         chunks = (
             {name: column[start : start + size] for name, column in grid.items()}
             for start in range(0, len(grid["gamma"]), size)
         )
-        return pd.concat([self._tabulate(chunk) for chunk in chunks], ignore_index=True)
+        return pd.concat([self._tabulate(assumption, each) for each in chunks], ignore_index=True)
 
-    def tipping_point(self, null: Any = None, *, term: str | None = None) -> pd.DataFrame:
-        """The Γ at which each bound, and each confidence limit, first reaches no effect.
+    def tipping_point(
+        self, null: Any = None, *, term: str | None = None, edge: str | None = None
+    ) -> pd.DataFrame:
+        """The limit at which each bound, and each confidence limit, first reaches no effect.
 
         Parameters
         ----------
@@ -141,15 +149,22 @@ class EffectBounds(BoundsTable):
             Another value to reach, in place of a ratio of 1 and a difference of 0.
         term
             "ratio" or "difference". By default both, but `null` needs one.
+        edge
+            "outcome" to vary the limit on the outcome, or "treatment" to vary Λ, while any other
+            is held. By default, the fit's main limit.
 
         Returns
         -------
         DataFrame
             After any `by` columns: `method`, `term`, `level`, `reference`, `null`, `estimate`;
-            `gamma`, at which the bound reaches `null`; and `gamma_conf`, at which the interval
-            does. These are 1 if it is reached with no confounding, and infinite if it never is.
+            `gamma`, the size of that limit at which the bound reaches `null`; and `gamma_conf`, at
+            which the interval does. These are 1, or 0 for δ, if it is reached with no confounding,
+            and infinite if it never is.
         """
-        nulls = NO_EFFECT if term is None else {term: NO_EFFECT[one_of(term, "term", NO_EFFECT)]}
+        about = self.description
+        assumption = self.assumption.along(edge, about.outcome_range)
+        term = term or (about.contrasts[0] if len(about.contrasts) == 1 else None)
+        nulls = NO_EFFECT if term is None else {term: NO_EFFECT[read_term(about, term)]}
         if null is not None:
             if term is None:
                 raise InputError('Say what null= is a value of: term="ratio" or "difference".')
@@ -159,10 +174,10 @@ class EffectBounds(BoundsTable):
                 *group,
                 *self._keys(method, *row),
                 nulls[row[0]],
-                *comparison.tipping(Method(method), self.assumption, row, nulls[row[0]]),
+                *comparison.tipping(Method(method), assumption, row, nulls[row[0]]),
             )
             for group, comparison in zip(self.description.groups, self.comparisons, strict=True)
-            for method in self.methods
+            for method in self._methods(assumption)
             for row in comparison.terms()
             if row[0] in nulls
         ]
@@ -187,13 +202,14 @@ class EffectBounds(BoundsTable):
 
     @cached_property
     def _table(self) -> pd.DataFrame:
-        return self._tabulate(None)
+        return self._tabulate(self.assumption, None)
 
-    def _tabulate(self, grid: dict[str, Array] | None) -> pd.DataFrame:
-        """The table at the fit's own assumption, or at each point of a grid in turn."""
+    def _tabulate(self, assumption: Assumption, grid: dict[str, Array] | None) -> pd.DataFrame:
+        """The table at an assumption, or at each point of a grid in turn."""
+        assumption = on_grid(assumption, grid) if grid else assumption
         keys, numbers = [], []
         for index, group in enumerate(self.description.groups):
-            for method, effect in self._effects(index, grid):
+            for method, effect in self._effects(index, assumption):
                 keys.append((*group, *self._keys(method, effect.term, effect.level)))
                 columns: list[Any] = [effect.estimate, *effect.bounds, *effect.limits]
                 numbers.append(np.broadcast_arrays(*columns, grid["gamma"] if grid else 1)[:-1])
@@ -203,13 +219,12 @@ class EffectBounds(BoundsTable):
         table |= zip(NUMBERS, values.reshape(-1, len(NUMBERS)).T, strict=True)
         return pd.DataFrame(table | {k: np.repeat(v, len(keys)) for k, v in (grid or {}).items()})
 
-    def _effects(self, group: int, grid: dict[str, Array] | None) -> Iterator[tuple[str, Effect]]:
-        comparison, assumption = self.comparisons[group], self.assumption
-        if grid:
-            assumption = assumption.at(grid["gamma"], grid.get("exposure_limit"))
+    def _effects(self, group: int, assumption: Assumption) -> Iterator[tuple[str, Effect]]:
+        comparison, about = self.comparisons[group], self.description
+        candidates = assumption.in_arms(about.groups[group], about.levels)
         found = {Method.UNCONFOUNDED: comparison.effects(Method.UNCONFOUNDED)}
-        for method in map(Method, self.methods if grid or self.gamma else ()):
-            found[method] = comparison.effects(method, assumption)
+        for method in comparison.methods(assumption) if assumption.gamma is not None else ():
+            found[method] = comparison.effects(method, assumption, candidates=candidates)
         if self.two_phase:
             found[Method.TWO_PHASE] = self.two_phase[group].effects(Method.TWO_PHASE)
         return ((method.value, effect) for method, effects in found.items() for effect in effects)

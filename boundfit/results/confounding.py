@@ -1,16 +1,16 @@
 """The result of `confounding_bounds`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from boundfit.core.errors import NotEstimableError
+from boundfit.core.errors import InputError, NotEstimableError
 from boundfit.data.study import Study
 from boundfit.inference.effects import Standardised
-from boundfit.results.benchmarks import benchmark
+from boundfit.results.benchmarks import benchmark, least_confounding
 from boundfit.results.bounded import EffectBounds
 from boundfit.results.withholding import covariates_with_small_cells
 
@@ -30,6 +30,7 @@ class ConfoundingBounds(EffectBounds):
 
     studies: Sequence[Study]
     fits: Sequence[Standardised]
+    _rerun: Callable[..., EffectBounds]
 
     @cached_property
     def model(self) -> Any:
@@ -51,8 +52,10 @@ class ConfoundingBounds(EffectBounds):
             found = (f"The model could not be checked. {error}",)
         return tuple(dict.fromkeys([*self.description.doubts, *found]))
 
-    def benchmark(self, covariates: Any = None, *, times: Any = 1) -> pd.DataFrame:
-        """The Γ of each measured covariate, and the bounds under a confounder like it.
+    def benchmark(
+        self, covariates: Any = None, *, times: Any = 1, term: str | None = None
+    ) -> pd.DataFrame:
+        """How strong each covariate is on both edges, and the bounds under a confounder like it.
 
         Parameters
         ----------
@@ -61,14 +64,54 @@ class ConfoundingBounds(EffectBounds):
             covariate by itself.
         times
             One or more multiples k: a confounder k times as strong as the covariate.
+        term
+            "ratio", "difference" or "mean". By default the ratio, if the outcome has one.
 
         Returns
         -------
         DataFrame
-            `covariate`, `times`, `covariate_gamma` and `gamma`, then the columns of `tidy` at that
-            `gamma`, which is taken as known.
+            One row for each covariate, multiple and comparison. After `covariate` and `times`:
+            `covariate_gamma`, its strength on the scale of the fit's limit on the outcome, and
+            `covariate_odds`, its Λ, each with `_low` and `_high` confidence limits; `gamma` and
+            `treatment_odds` for that multiple; and the columns of `tidy` under those two limits.
         """
-        return benchmark(self, self.studies, covariates, times)
+        return benchmark(self, self.studies, covariates, times, term)
+
+    def negative_control(
+        self,
+        outcome: Hashable,
+        *,
+        data: Any = None,
+        event: Any = None,
+        threshold: float | None = None,
+        time: Any = None,
+        horizon: Any = None,
+        missing: str | None = None,
+    ) -> pd.DataFrame:
+        """The least confounding that explains the association with an outcome that has no effect.
+
+        It takes the fit's treatment, covariates and design, and the default model.
+
+        Parameters
+        ----------
+        outcome
+            The column of an outcome that the treatment cannot affect.
+        data
+            The fit's frame, with that column. It is needed in R, and after pickling.
+        event, threshold, time, horizon, missing
+            As in `confounding_bounds`, for this outcome.
+
+        Returns
+        -------
+        DataFrame
+            After any `by` columns: `term`, `level`, `reference`, `estimate`, `conf_low` and
+            `conf_high`; `gamma`, the least Γ for this outcome, or δ if it can be negative; and
+            `treatment_odds`, the least Λ. Each has a `_conf` column that allows for sampling error.
+        """
+        if str(outcome) == self.description.outcome:
+            raise InputError(f"{outcome!r} is the fit's own outcome. Name one that has no effect.")
+        coding = {"event": event, "threshold": threshold, "time": time, "horizon": horizon}
+        return least_confounding(self._rerun(data, outcome=outcome, missing=missing, **coding))
 
     def _withheld_benchmarks(self) -> list[str]:
         return covariates_with_small_cells(self.studies[0])

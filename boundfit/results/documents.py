@@ -20,11 +20,10 @@ from boundfit.estimators.interference.policies import TERMS
 from boundfit.limits.assumption import Assumption
 from boundfit.limits.limit import LIMITS, RATIO
 from boundfit.limits.methods import BOUNDING, Method
-from boundfit.presentation.description import NO_EFFECT, NUMBERS, RESERVED_COLUMNS, Description
+from boundfit.presentation.description import NUMBERS, RESERVED_COLUMNS, Description
 from boundfit.results import stored_format as spelt
 from boundfit.results.stored_format import (
     COUNT,
-    FACTOR,
     FLAG,
     LABEL,
     LABELS,
@@ -162,7 +161,8 @@ def _parts(kind: str, about: Description) -> dict[str, Codec]:
 
 def write(document: Document) -> str:
     about, assumption = document.description, document.assumption
-    limits = {assumption.limit.name: assumption.gamma, _EXPOSURE: assumption.exposure_limit}
+    limits = {limit.name: size for limit, size in assumption.sizes.items()}
+    limits[_EXPOSURE] = assumption.exposure_limit
     stored = {
         "format": FORMAT,
         "format_version": VERSION,
@@ -170,7 +170,7 @@ def write(document: Document) -> str:
         "versions": document.versions,
         "description": _DESCRIPTION.write(about),
         "times": _TIMES.write([] if about.horizon is None else [about.horizon]),
-        "limits": {kind: FACTOR.write(v) for kind, v in limits.items() if v is not None},
+        "limits": {kind: NUMBER.write(v) for kind, v in limits.items() if v is not None},
         "source": _SOURCE.write(assumption),
     }
     for name, codec in _parts(document.kind, about).items():
@@ -216,18 +216,25 @@ def _read(stored: dict[str, Any]) -> Document:
     (horizon,) = read_field(stored, "times", _TIMES) or (None,)
     about = replace(read_field(stored, "description", _DESCRIPTION), horizon=horizon)
     require(not RESERVED_COLUMNS.intersection(about.by), "other by columns", about.by)
-    limits = read_field(stored, "limits", spelt.mapping(FACTOR))
-    # A limit that was passed over would leave the bounds without their assumption.
-    kappa, name = limits.pop(_EXPOSURE, None), next(iter(limits), RATIO.name)
-    require(name in LIMITS and len(limits) < 2, f"limits among {[*LIMITS, _EXPOSURE]}", limits)
-    source = read_field(stored, "source", _SOURCE)
-    assumption = Assumption(limits.get(name), exposure_limit=kappa, limit=LIMITS[name], **source)
+    assumption = _read_assumption(stored, about)
     parts = {name: read_field(stored, name, codec) for name, codec in _parts(kind, about).items()}
     document = Document(kind, read_field(stored, "versions", _VERSIONS), about, assumption, **parts)
     if kind == "bounds":
         _require_coherent_bounds(document)
     _require_order(document.table, about)
     return document
+
+
+def _read_assumption(stored: dict[str, Any], about: Description) -> Assumption:
+    limits = read_field(stored, "limits", spelt.mapping(NUMBER))
+    # A limit that was passed over would leave the bounds without their assumption.
+    least = {name: limit.none for name, limit in LIMITS.items()} | {_EXPOSURE: 1}
+    require(limits.keys() <= least.keys(), f"limits among {[*least]}", limits)
+    for name, size in limits.items():
+        require(size >= least[name], f"a limit of at least {least[name]:g}", size)
+    source = read_field(stored, "source", _SOURCE) | {"exposure_limit": limits.pop(_EXPOSURE, None)}
+    assumption = Assumption.of({LIMITS[name]: size for name, size in limits.items()}, **source)
+    return assumption.for_outcome(about.outcome_range)
 
 
 def _require_coherent_bounds(document: Document) -> None:
@@ -242,13 +249,13 @@ def _require_coherent_bounds(document: Document) -> None:
     require((about.n is None) == (about.n_given is None), "both counts of rows", about.n)
     in_order = tuple(method.value for method in BOUNDING if method in methods)
     require(methods and methods == in_order, "methods that give bounds", methods)
-    tabled = [Method.UNCONFOUNDED.value, *(methods if document.assumption.gamma else ())]
+    tabled = [Method.UNCONFOUNDED.value, *(methods if document.assumption.sizes else ())]
     tabled += {Method.TWO_PHASE.value} & set(tidy["method"])
-    _require_rows(tidy, about, tabled, ("mean", *NO_EFFECT))
+    _require_rows(tidy, about, tabled, ("mean", *about.contrasts[::-1]))
     if (tipping := document.tipping_points) is not None:
-        _require_rows(tipping, about, methods, NO_EFFECT)
-        least = tipping["gamma"].min()
-        require((tipping["gamma"] >= 1).all(), "tipping points of at least 1", least)
+        _require_rows(tipping, about, methods, about.contrasts[::-1])
+        least, none = tipping["gamma"].min(), document.assumption.limit.none
+        require((tipping["gamma"] >= none).all(), f"tipping points of at least {none:g}", least)
 
 
 def _parse(source: Any) -> Any:

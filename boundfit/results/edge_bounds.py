@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,11 @@ from boundfit.core.arrays import Array
 from boundfit.core.errors import GraphError, InputError, listed
 from boundfit.core.text import clipped, number, paragraph, table
 from boundfit.graph import Graph, as_graph
-from boundfit.limits.assumption import Analysed, Assumption
+from boundfit.limits.assumption import Analysed, Assumption, Candidates
 from boundfit.presentation.estimates import EstimateColumns
 from boundfit.results.edge_check import hidden_influence
+
+OWN_GAMMA = "The sharp bounds use each arm's own Γ."
 
 
 class Row(NamedTuple):
@@ -98,6 +100,7 @@ class EstimatedBounds:
     every_pair: Mapping[str, EveryPair] = field(default_factory=dict)
     edge_obstacle: str | None = None
     lower_event: bool = False
+    _in_cells: Mapping[tuple[Any, ...], Candidates] = field(default_factory=dict)
 
     def tidy(self) -> pd.DataFrame:
         """The estimates with their confidence limits.
@@ -133,19 +136,23 @@ class EstimatedBounds:
         if outcome is not None:
             outcome.refuse_other_columns(self.treatment, self.covariates)
             self._refuse_other_levels(outcome)
-        if not n_boot:
-            return Assumption(self.gamma, "estimated", self.statements)
-        if not len(self.replicates):
+        if n_boot and not len(self.replicates):
             raise InputError(
                 "This Γ was estimated with n_boot=0, so its uncertainty cannot reach the "
                 "intervals. Estimate it with replicates, or pass its .gamma to take it as known."
             )
         # Evenly spaced ranks keep the tail, and shuffling unties them from the analysis's weights.
-        ranks = (np.arange(n_boot) + 0.5) / n_boot
-        drawn = np.quantile(self.replicates, ranks, method="inverted_cdf")
-        shuffled = np.random.default_rng(seed).permutation(drawn)
-        carried = "Its uncertainty is in the intervals, as that of an independent study."
-        return Assumption(self.gamma, "estimated", (*self.statements, carried), shuffled)
+        ranks = (np.arange(n_boot) + 0.5) * len(self.replicates) / max(n_boot, 1)
+        drawn = np.random.default_rng(seed).permutation(
+            np.argsort(self.replicates)[ranks.astype(int)]
+        )
+        cells = {
+            cell: Candidates(at, again[:, drawn]) for cell, (at, again) in self._in_cells.items()
+        }
+        carried = ["Its uncertainty is in the intervals, as that of an independent study."]
+        said = (*self.statements, OWN_GAMMA, *carried * bool(n_boot))
+        replicates = self.replicates[drawn] if n_boot else None
+        return Assumption(self.gamma, "estimated", said, replicates, in_cells=cells)
 
     def _refuse_other_levels(self, analysed: Analysed) -> None:
         # A joint level is spelt in the order of its columns.

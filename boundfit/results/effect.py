@@ -45,8 +45,13 @@ class EffectResult(ABC):
 
     @property
     def gamma(self) -> float | None:
-        """The Γ used, or None if no limit was given."""
+        """The size of the main limit, such as Γ, or None if no limit was given."""
         return self.assumption.gamma
+
+    @property
+    def limits(self) -> dict[str, float]:
+        """The size of each limit by its name, such as "odds_ratio", with the main one first."""
+        return {limit.name: size for limit, size in self.assumption.sizes.items()}
 
     @property
     def n(self) -> int | None:

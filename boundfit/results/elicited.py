@@ -1,6 +1,7 @@
-"""The result of `elicit`: a Γ, with what was said and who said it."""
+"""The result of `elicit`: limits, with what was said and who said it."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Set
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -10,17 +11,18 @@ from boundfit.core.errors import InputError
 from boundfit.core.text import paragraph
 from boundfit.data.columns import NO_WORDS
 from boundfit.limits.assumption import Analysed, Assumption
-from boundfit.presentation.phrases import event_phrase, factor
+from boundfit.limits.limit import HAZARD_RATIO, NON_EVENT_RATIO, RATIO, TREATMENT_ODDS, Limit
+from boundfit.presentation.phrases import among, event_phrase, limited, limits_phrase
 
 
 @dataclass(frozen=True)
 class Statement:
-    """One thing that was said, or one step that combines others, and the Γ that follows."""
+    """One thing that was said, or one step that combines others, and the limits that follow."""
 
     name: str | None
     source: str | None
     statement: str
-    gamma: float
+    limits: Assumption
 
 
 @dataclass(frozen=True)
@@ -59,9 +61,9 @@ class ElicitedBounds:
     Attributes
     ----------
     statements
-        Everything that was said, with its source. The last one gives Γ.
+        Everything that was said, with its source. The last one gives the limits.
     subject
-        The outcome that Γ belongs to.
+        The outcome that they belong to.
     """
 
     statements: tuple[Statement, ...]
@@ -69,8 +71,13 @@ class ElicitedBounds:
 
     @property
     def gamma(self) -> float:
-        """Γ: the largest factor by which the confounders can change the risk or mean."""
-        return self.statements[-1].gamma
+        """The size of the limit on the outcome, such as Γ; or Λ, if that is the only one."""
+        return next(iter(self.limits.values()))
+
+    @property
+    def limits(self) -> dict[str, float]:
+        """The size of each limit by its name, such as "odds_ratio" or "treatment_odds"."""
+        return {limit.name: size for limit, size in self.statements[-1].limits.sizes.items()}
 
     @property
     def sentence(self) -> str:
@@ -78,17 +85,24 @@ class ElicitedBounds:
         return elicited_sentence(self)
 
     def tidy(self) -> pd.DataFrame:
-        """One row for each statement; the last one gives Γ.
+        """One row for each statement; the last one gives the limits.
 
         Returns
         -------
         DataFrame
-            The confounder's `name`, the `source`, the `statement` and its `gamma`.
+            The confounder's `name`, the `source`, the `statement` and its `gamma`; then the
+            size of each limit but a ratio of risks or means, under its name.
         """
-        return pd.DataFrame([asdict(statement) for statement in self.statements])
+        rows = [
+            {"name": each.name, "source": each.source, "statement": each.statement}
+            | {"gamma": each.limits.gamma}
+            | {limit.name: size for limit, size in each.limits.sizes.items() if limit is not RATIO}
+            for each in self.statements
+        ]
+        return pd.DataFrame(rows)
 
     def assumption(self, outcome: Analysed | None, n_boot: int, seed: int) -> Assumption:
-        """Γ as `confounding_bounds` takes it. An elicited Γ is the same in every replicate.
+        """The limits as `confounding_bounds` takes them, which are the same in every replicate.
 
         Parameters
         ----------
@@ -97,19 +111,24 @@ class ElicitedBounds:
         n_boot, seed
             The bootstrap's size and seed, which only an estimated Γ needs.
         """
+        sizes = self.statements[-1].limits.sizes
         if outcome is not None:
-            _refuse_other_outcome(self.subject, outcome)
-        return Assumption(self.gamma, "elicited", tuple(map(statement_text, self.statements)))
+            _refuse_other_outcome(self.subject, outcome, sizes.keys())
+        said = tuple(map(statement_text, self.statements))
+        return Assumption.of(sizes, origin="elicited", statements=said)
 
     def __repr__(self) -> str:
         return elicited_summary(self)
 
 
-def _refuse_other_outcome(said: Subject, outcome: Analysed) -> None:
+def _refuse_other_outcome(said: Subject, outcome: Analysed, limits: Set[Limit]) -> None:
     name = str(outcome.column)
     measure = "mean" if outcome.event is None and outcome.threshold is None else "risk"
     if said.measure not in (None, measure):
-        forms = {"mean": "mean_ratio= or means=", "risk": "risk_ratio= or risks="}[measure]
+        forms = {
+            "mean": "mean_ratio=, means= or mean_difference=",
+            "risk": "risk_ratio= or risks=",
+        }[measure]
         raise InputError(
             f"Γ was elicited for a {said.measure}, but this analysis is of the {measure} of "
             f"{name!r}, which a confounder changes by another factor. Elicit it with {forms}."
@@ -126,7 +145,9 @@ def _refuse_other_outcome(said: Subject, outcome: Analysed) -> None:
             f"{key}={getattr(analysed, key)!r}. Γ belongs to one outcome: elicit it for this one."
         )
     absence = outcome.event is not None and _folded(outcome.event) in NO_WORDS | {"0"}
-    if absence and said.outcome is not None and said.event is None:
+    # Odds and differences are the same for an event and its absence, which has no hazard.
+    one_sided = HAZARD_RATIO in limits or (limits & {RATIO, NON_EVENT_RATIO} and said.outcome)
+    if absence and one_sided and said.event is None:
         raise InputError(
             f"Γ was elicited for {name!r}, but this analysis is of its absence, "
             f"event={outcome.event!r}, which has another Γ. If the statement is about the absence, "
@@ -139,24 +160,26 @@ def statement_text(statement: Statement) -> str:
     said = statement.statement
     opening = f"For {statement.name}: {said}" if statement.name else said[0].upper() + said[1:]
     source = f" ({statement.source})" if statement.source else ""
-    return f"{opening}, so Γ = {factor(statement.gamma)}{source}."
+    return f"{opening}, so {limits_phrase(statement.limits)}{source}."
 
 
 def elicited_sentence(elicited: ElicitedBounds) -> str:
-    about = elicited.subject
-    changed = f"the {about.measure or 'risk or mean'}"
-    if about != type(about)(about.measure):
+    about, last = elicited.subject, elicited.statements[-1]
+
+    def changed(limit: Limit) -> str:
+        text = limit.changes(about.measure or "risk or mean")
+        if about == type(about)(about.measure) or limit in (TREATMENT_ODDS, NON_EVENT_RATIO):
+            return text
         name = about.outcome or "the outcome"
-        changed += f" of {event_phrase(name, about.event, about.threshold, about.horizon)}"
-    return (
-        "Among people with the same treatment and covariates, "
-        f"{elicited.statements[-1].name or 'unmeasured confounders'} can change {changed} by at "
-        f"most {factor(elicited.gamma)}-fold."
-    )
+        return f"{text} of {event_phrase(name, about.event, about.threshold, about.horizon)}"
+
+    who = last.name or "unmeasured confounders"
+    changes = limited(last.limits.sizes, changed, named=False)
+    return f"{among(last.limits.limit).capitalize()}, {who} can change {changes}."
 
 
 def elicited_summary(elicited: ElicitedBounds) -> str:
     basis = [paragraph(statement_text(statement), "Basis:") for statement in elicited.statements]
     basis[1:] = [text.replace("Basis:", " " * 6, 1) for text in basis[1:]]
-    title = f"Elicited limit on confounding: Γ = {factor(elicited.gamma)}"
+    title = f"Elicited limit on confounding: {limits_phrase(elicited.statements[-1].limits)}"
     return "\n".join([title, paragraph(elicited.sentence, "Assumed:"), *basis])

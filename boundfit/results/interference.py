@@ -1,6 +1,6 @@
 """The result of `interference_effects`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -13,11 +13,12 @@ from boundfit.core.errors import BoundfitError, InputError, NotEstimableError
 from boundfit.core.pages import PlotData, Summary
 from boundfit.estimators.interference.group_effects import GroupEstimator
 from boundfit.estimators.interference.network_effects import NetworkEstimator
-from boundfit.estimators.interference.policies import TERMS, Effects, Policies, bounded
+from boundfit.estimators.interference.policies import TERMS, Contrast, Effects, Policies, bounded
 from boundfit.estimators.interference.structure import Design
-from boundfit.limits.assumption import read_gamma
+from boundfit.limits.assumption import Assumption
 from boundfit.presentation.interference import policy_plot, summarise
 from boundfit.results.effect import EffectResult
+from boundfit.results.grids import on_grid, read_grid
 
 _PLOTTED_SHARES = tuple(step / 10 for step in range(11))
 _NEAR_SHARE = 0.1
@@ -78,21 +79,21 @@ class InterferenceEffects(EffectResult):
 
     @cached_property
     def _table(self) -> pd.DataFrame:
-        return self._tables([self.gamma] if self.gamma else [])[0]
+        return self._tables(self.assumption, self._effects.contrasts)[0]
 
-    def _tables(self, gammas: list[float]) -> list[pd.DataFrame]:
-        """The table at each Γ, or the one without bounds."""
-        contrasts, points = self._effects.contrasts, self._effects.methods
-        at_gammas = self.assumption.at(gammas)
-        by_method = {m: bounded(contrasts, m, at_gammas) for m in at_gammas.methods if gammas}
-        tables = []
-        for at in range(len(gammas) or 1):
-            methods = points | {method: found[at] for method, found in by_method.items()}
+    def _tables(self, assumption: Assumption, contrasts: Sequence[Contrast]) -> list[pd.DataFrame]:
+        """The table at each of the assumption's sizes, or the one without bounds."""
+        points, by_method, tables = self._effects.methods, {}, []
+        if assumption.gamma is not None:
+            methods = contrasts[0].comparison.methods(assumption)
+            by_method = {method: bounded(contrasts, method, assumption) for method in methods}
+        for at in range(assumption.count):
+            both = points | {method: found[at] for method, found in by_method.items()}
             parts = [
                 pd.DataFrame(
                     {"method": name.value} | self._keys | {k: v.ravel() for k, v in part.items()}
                 )
-                for name, part in methods.items()
+                for name, part in both.items()
             ]
             tables.append(pd.concat(parts, ignore_index=True))
         return tables
@@ -155,26 +156,31 @@ class InterferenceEffects(EffectResult):
         reference = self.reference_share if reference_share is None else reference_share
         policies = Policies.checked(share, reference)
         if self.gamma is not None:
-            self._require_bounds(policies)
+            self._in_groups(policies)
         effects = self._estimator.effects(policies)
         about = replace(self.description, linearised=effects.linear)
         return replace(self, description=about, _policies=policies, _effects=effects)
 
-    def sensitivity(self, gammas: Any) -> pd.DataFrame:
-        """`tidy()` for each Γ, with a `gamma` column, without refitting. It needs groups.
+    def sensitivity(self, gammas: Any = None, *, treatment_odds: Any = None) -> pd.DataFrame:
+        """`tidy()` at each of several limits, with a `gamma` column. It needs groups.
 
         Parameters
         ----------
         gammas
-            The values of Γ, each at least 1.
+            Sizes of the main limit, such as Γ. By default, the fit's.
+        treatment_odds
+            One or more values of Λ, each of which is paired with every one of those.
         """
-        self._require_bounds(self._policies)
-        values = [read_gamma(gamma) for gamma in as_list(gammas) or [gammas]]
-        tables = zip(values, self._tables(values), strict=True)
-        return pd.concat([table.assign(gamma=gamma) for gamma, table in tables], ignore_index=True)
+        assumption, grid = read_grid(self.description, self.assumption, gammas, treatment_odds)
+        tables = self._tables(on_grid(assumption, grid), self._contrasts)
+        points = pd.DataFrame(grid).to_dict("records")
+        labelled = (table.assign(**point) for table, point in zip(tables, points, strict=True))
+        return pd.concat(labelled, ignore_index=True)
 
-    def tipping_point(self, null: Any = None, *, term: str | None = None) -> pd.DataFrame:
-        """The Γ at which each bound, and each confidence limit, first reaches no effect.
+    def tipping_point(
+        self, null: Any = None, *, term: str | None = None, edge: str | None = None
+    ) -> pd.DataFrame:
+        """The limit at which each bound, and each confidence limit, first reaches no effect.
 
         Parameters
         ----------
@@ -182,6 +188,8 @@ class InterferenceEffects(EffectResult):
             Another difference to reach, in place of 0.
         term
             "direct", "spillover" or "overall". By default all three. It needs groups.
+        edge
+            "outcome" or "treatment": whose limit to vary. By default, the main one.
 
         Returns
         -------
@@ -189,7 +197,8 @@ class InterferenceEffects(EffectResult):
             `method`, `term`, `share`, `reference_share`, `null`, `estimate`; `gamma`, at which the
             bound reaches `null`; and `gamma_conf`, at which the interval does.
         """
-        self._require_bounds(self._policies)
+        contrasts = self._contrasts
+        assumption = self.assumption.along(edge, self.description.outcome_range)
         null = 0.0 if null is None else real_number(null, "null")
         keys = pd.DataFrame(self._keys)
         keys = keys if term is None else keys[keys["term"] == one_of(term, "term", TERMS)]
@@ -198,25 +207,31 @@ class InterferenceEffects(EffectResult):
                 method.value,
                 *key,
                 null,
-                *self._effects.contrasts[at].tipping(method, self.assumption, null),
+                *contrasts[at].tipping(method, assumption, null),
             )
-            for method in self.assumption.methods
+            for method in contrasts[0].comparison.methods(assumption)
             for at, *key in keys.itertuples()
         ]
         return pd.DataFrame(
             rows, columns=["method", *keys, "null", "estimate", "gamma", "gamma_conf"]
         )
 
-    def _require_bounds(self, policies: Policies) -> None:
-        estimator, about = self._estimator, self.description
+    @cached_property
+    def _contrasts(self) -> Sequence[Contrast]:
+        """An outcome of either sign needs more sums for its bounds than for its estimates."""
+        estimator = self._in_groups(self._policies)
+        if estimator.can_bound:
+            return self._effects.contrasts
+        detailed = replace(estimator, inference=replace(estimator.inference, in_detail=True))
+        return detailed.effects(self._policies).contrasts
+
+    def _in_groups(self, policies: Policies) -> GroupEstimator:
+        """The estimator, refused unless it can bound these policies' effects."""
+        estimator = self._estimator
         if not isinstance(estimator, GroupEstimator) or len(estimator.models) > 1:
             raise InputError("Bounds need group=, and no mediator=.")
-        if not estimator.can_bound:
-            raise InputError(
-                f"The outcome {about.outcome!r} has negative values, but the bounds limit "
-                "ratios of means. Analyse the level instead of the change, or use threshold=."
-            )
         estimator.require_in_range(policies)
+        return estimator
 
     def _tipping_points(self) -> pd.DataFrame | None:
         try:

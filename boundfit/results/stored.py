@@ -20,7 +20,8 @@ NOT_STORED = {
     "model": "the fitted model",
     "diagnostics": "the diagnostics",
     "benchmark": "benchmarks",
-    "sensitivity": "bounds at another Γ",
+    "negative_control": "a negative control",
+    "sensitivity": "bounds at another limit",
     "at": "other shares",
     "coefficients": "the coefficients",
 }
@@ -39,7 +40,9 @@ class _Stored(EffectResult):
         """The table that the fit's `tidy` gave."""
         return self._stored.table.copy()
 
-    def tipping_point(self, null: Any = None, *, term: str | None = None) -> pd.DataFrame:
+    def tipping_point(
+        self, null: Any = None, *, term: str | None = None, edge: str | None = None
+    ) -> pd.DataFrame:
         """The fit's tipping points against no effect.
 
         Parameters
@@ -48,7 +51,11 @@ class _Stored(EffectResult):
             Any value but no effect needs a refit.
         term
             One of the table's contrasts. By default all of them.
+        edge
+            Any but that of the main limit needs a refit.
         """
+        if self.assumption.along(edge, self.description.outcome_range) is not self.assumption:
+            self._needs_refit("a tipping point on the other edge")
         if (points := self._stored.tipping_points) is None:
             many = f" of more than {MOST_TIPPING_CONTRASTS} contrasts" * bool(self._stored.methods)
             self._needs_refit(f"tipping points{many}")
@@ -86,7 +93,7 @@ class StoredBounds(_Stored, BoundsTable):
 
     @property
     def methods(self) -> list[str]:
-        """The methods whose bounds depend on Γ."""
+        """The methods whose bounds depend on the limits."""
         return list(self._stored.methods)
 
     def _among(self, groups: Sequence[tuple[Any, ...]]) -> NoReturn:

@@ -15,16 +15,17 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from boundfit.core.arrays import Array
+from boundfit.core.arrays import Array, group_sums
 from boundfit.core.errors import NotEstimableError
 from boundfit.data.sampling import Sampling
 from boundfit.data.study import Study
 from boundfit.estimators.doubly_robust.balancing import Balance
 from boundfit.estimators.doubly_robust.crossfit import Predictions
 from boundfit.estimators.doubly_robust.positivity import Weighting, weigh
+from boundfit.estimators.residual_sums import ResidualSums, ScaleModel, deviations_with, unshrunk
 from boundfit.inference.binning import assign_bins, bin_count
 from boundfit.inference.effects import ArmEstimate
-from boundfit.inference.linearised import MOST_SUMS, FirstOrder, deviations, near_linear
+from boundfit.inference.linearised import MOST_SUMS, FirstOrder, near_linear
 from boundfit.inference.resampling import Inference, resample
 from boundfit.inference.small_samples import Correction, correct
 from boundfit.limits.inequalities import Arm
@@ -61,6 +62,14 @@ class Pieces:
             np.clip(np.mean([each.target_outcome for each in found], 0), *study.outcome.range),
         )
 
+    def by_row(self) -> Array:
+        """Each row's predictions, averaged over its pieces."""
+        return group_sums(self.row, self.outcome, self.share)
+
+    def own_means(self, study: Study) -> Array:
+        """The same at the level that each row took, or NaN if that is not compared."""
+        return np.where(study.arm >= 0, self.by_row()[np.arange(len(study.y)), study.arm], np.nan)
+
     def weightings(self, study: Study) -> list[Weighting]:
         parts = study.subgroup, self.row, self.share, self.propensity, self.density_ratio
         return [weigh(study, level, *parts) for level in range(len(study.treatment.levels))]
@@ -76,7 +85,7 @@ def estimate_arms(
 ) -> list[list[ArmEstimate]]:
     """For each subgroup, one estimate for each level."""
     groups = len(study.population.groups)
-    bins = bin_count(study.outcome.range, groups * len(weightings))
+    bins = bin_count(study.outcome.range, groups * len(weightings), inference.in_detail)
     followed = np.ones(len(study.y)) if censoring is None else censoring.at_estimate
     cells = [
         _Cell(study, pieces, weighting, group, bins, followed, balance)
@@ -90,17 +99,40 @@ def estimate_arms(
     )
     sampling = study.rows.sampling
     at_estimate = estimator(sampling.row_weights[:, None])
+    residuals = _residual_sums(study, pieces, weightings, balance) if inference.in_detail else None
+    beside = None
     linear = inference.may_linearise and (size := at_estimate.size // groups) <= MOST_SUMS
     if linear := linear and near_linear(
         sampling, (c.correction for c in cells), (), study.subgroup
     ):
         terms, subgroups = estimator.first_order(sampling), np.arange(groups).repeat(size)
-        replicates = at_estimate + deviations(terms, sampling, inference, subgroups)
+        drawn, beside = deviations_with(residuals, terms, sampling, inference, subgroups)
+        replicates = at_estimate + drawn
     else:
         replicates = resample(estimator.for_replicates(), sampling, inference)
     sums = np.vstack([at_estimate, replicates]).reshape(-1, len(cells), 2, bins + 1)
     arms = [cell.estimate(sums[:, index], linear) for index, cell in enumerate(cells)]
-    return [arms[at : at + len(weightings)] for at in range(0, len(arms), len(weightings))]
+    by_group = [arms[at : at + len(weightings)] for at in range(0, len(arms), len(weightings))]
+    if residuals is None:
+        return by_group
+    beside = residuals.resampled(sampling, inference) if beside is None else beside
+    return residuals.added_to(by_group, beside)
+
+
+def _residual_sums(
+    study: Study, pieces: Pieces, weightings: list[Weighting], balance: Balance | None
+) -> ResidualSums:
+    rows = np.arange(len(study.y))
+    weights = [np.bincount(pieces.row, pieces.share * each.odds) for each in weightings]
+    inflation = 1.0
+    if balance is not None:
+        weights = [*weights + balance.extra[study.subgroup, :, rows].T]
+        inflation = unshrunk(
+            float(balance.leverage @ study.rows.sampling.unit_counts), study.rows.people
+        )
+    means, own = pieces.by_row(), pieces.own_means(study)
+    wanted = means if study.population.outside is None else pieces.target_outcome
+    return ScaleModel.fitted(study, own, inflation).sums(study, own, list(wanted.T), weights)
 
 
 @dataclass(frozen=True)
@@ -231,7 +263,7 @@ class _Cell:
         mass = np.append((scale * share * bounded)[entries], target_mass)
         total = mass * fitted
         total[: entries.sum()] += (scale * followed[row] * corrections)[entries]
-        self.exact = (mass[None], fitted[None], total[None]) if bins > 1 else None
+        self.exact = (mass[None], fitted, total[None]) if bins > 1 else None
         score = self.direct[slots:].sum(axis=0) + followed * self.residual.sum(axis=0)
         kept = own if population.tilt is None else own * population.tilt[row]
         self.correction = self._small_sample(score, size, balance, odds + kept)
@@ -260,10 +292,12 @@ class _Cell:
         shares = sums / sums[:, :1].sum(axis=-1, keepdims=True) + self.fixed
         means = shares[:, 1].sum(axis=-1)
         self._require_within_range(float(means[0]))
-        own = shares[:, 1, 0] + (_kept_positive(means, means[0] / 4) - means)
+        own = shares[:, 1, 0]
+        if self.study.outcome.range[0] >= 0:
+            own = own + (_kept_positive(means, means[0] / 4) - means)
         mass, total = (np.ascontiguousarray(shares[:, part, 1:]) for part in (0, 1))
         binned, replicates = (
-            Arm(own[rows], mass[rows], self.fitted[None], total[rows])
+            Arm(own[rows], mass[rows], self.fitted, total[rows])
             for rows in (slice(1), slice(1, None))
         )
         exact = binned if self.exact is None else Arm(binned.own, *self.exact)

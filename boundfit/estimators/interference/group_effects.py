@@ -5,6 +5,7 @@ An effect is Σ w(x, k) E[Y(x, k)]. That is the difference of two arms, one with
 and one with the negative, and they are bounded like any others; docs/interference.md has the proof.
 """
 
+import itertools
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -14,13 +15,15 @@ from scipy import sparse
 from boundfit.core.arrays import Array, group_sums
 from boundfit.core.designs import as_dense
 from boundfit.core.errors import NotEstimableError
+from boundfit.core.families import FAMILIES
 from boundfit.data.sampling import Sampling
 from boundfit.estimators.interference.group_pieces import GroupPieces, PieceBins
 from boundfit.estimators.interference.group_terms import EffectTerms, SizeClass, effect_terms
 from boundfit.estimators.interference.people import People
 from boundfit.estimators.interference.policies import TERMS, Contrast, Effects, Policies, bounded
 from boundfit.estimators.interference.regression import Regression, mediated_line, treatment_part
-from boundfit.inference.binning import assign_bins, bin_count
+from boundfit.estimators.residual_sums import WIDTH, ResidualSums, Spread, unshrunk
+from boundfit.inference.binning import assign_bins, bin_count, can_cap
 from boundfit.inference.effects import ArmEstimate, Comparison
 from boundfit.inference.few_clusters import correct_for_few_clusters
 from boundfit.inference.linearised import MOST_SUMS, FirstOrder, deviations, near_linear
@@ -28,7 +31,8 @@ from boundfit.inference.resampling import Inference, resample
 from boundfit.inference.small_samples import Correction, GlmInfluence
 from boundfit.limits.assumption import NO_CONFOUNDING
 from boundfit.limits.methods import Method
-from boundfit.models.outcome.regression import weight_scores
+from boundfit.models.glm import fit_glm
+from boundfit.models.outcome.regression import Scale, weight_scores
 from boundfit.models.refit import Refitter, tiles
 
 # The estimate is exact in groups of up to this size. Replicates need only their gap from it.
@@ -56,7 +60,7 @@ class GroupEstimator:
 
     @property
     def can_bound(self) -> bool:
-        return len(self.models) == 1 and self.outcome_range[0] >= 0
+        return len(self.models) == 1 and (self.outcome_range[0] >= 0 or self.inference.in_detail)
 
     def effects(self, policies: Policies) -> Effects:
         fitted, weights = [model.coefficients for model in self.models], self.sampling.row_weights
@@ -69,21 +73,32 @@ class GroupEstimator:
             effect_terms(self.people, policies, _REPLICATE_COUNTS), _REPLICATE_RUNS
         )
         centre = self._sums(rough, weights[:, None], fitted)
-        binning = PieceBins.of(rough, centre, count, bin_count(self.outcome_range, 2 * count))
+        bins = bin_count(self.outcome_range, 2 * count, self.inference.in_detail)
+        binning = PieceBins.of(rough, centre, count, bins)
         drawn, corrections, linear = self._replicates(rough, binning, count)
         sources = (exact, at_estimate), (binning, binning(centre)), (binning, drawn)
-        contrasts = []
-        for index, correction in enumerate(corrections):
-            sides = [[of.arm(sums, part, index) for of, sums in sources] for part in (1, 0)]
-            total = float(
-                exact.weights[0, index, exact.column] @ (at_estimate[0, :, 0] * ~exact.known)
+        known = at_estimate[0, :, 0] * ~exact.known
+        totals = exact.weights[0, :count][:, exact.column] @ known
+
+        def estimate(index: int, part: int) -> ArmEstimate:
+            at, binned, again = (
+                of.arm(s, part, index).over(totals[index] or 1) for of, s in sources
             )
-            scaled = ([arm.over(total or 1) for arm in side] for side in sides)
-            arms = [
-                [ArmEstimate(at, binned, again, correction, linear)] for at, binned, again in scaled
-            ]
-            span, level = self.outcome_range, self.inference.conf_level
-            contrasts.append(Contrast(total, Comparison(arms, 0, span, level, correction.df)))
+            return ArmEstimate(at, binned, again, corrections[index], linear)
+
+        arms = [estimate(index, part) for index in range(count) for part in (1, 0)]
+        if self.inference.in_detail:
+            residuals = self._residual_sums(
+                effect_terms(self.people, policies, _REPLICATE_COUNTS), totals
+            )
+            (arms,) = residuals.added_to([arms], residuals.resampled(self.sampling, self.inference))
+        span, level = self.outcome_range, self.inference.conf_level
+        contrasts = [
+            Contrast(
+                float(total), Comparison([[below], [above]], 0, span, level, above.correction.df)
+            )
+            for total, below, above in zip(totals, arms[::2], arms[1::2], strict=True)
+        ]
         method = Method.UNCONFOUNDED if len(self.models) == 1 else Method.FRONT_DOOR
         means = exact.totals(at_estimate)[count:].reshape(-1, 2)
         # With no bounds to cross, a linear model may predict beyond the outcome's range.
@@ -96,7 +111,7 @@ class GroupEstimator:
     def _pieces(self, terms: EffectTerms, runs: int) -> GroupPieces:
         """Only a cap on the bounds needs people with unlike predictions to be summed apart."""
         model = self.models[0]
-        capped = self.can_bound and self.outcome_range != (0, np.inf)
+        capped = self.can_bound and can_cap(self.outcome_range, self.inference.in_detail)
         base = model.base(model.coefficients)[:, 0]
         return GroupPieces.of(terms, assign_bins(base, runs if capped else 1), self.can_bound)
 
@@ -111,10 +126,7 @@ class GroupEstimator:
         sizes = [fit.design.shape[1] for fit in fits]
         steps = np.repeat([1e-3 * (refit.standard_error or 1) for refit in refitters], sizes)
         ends = np.cumsum(sizes)[:-1]
-        moves = np.split(np.hstack([0 * steps[:, None], np.diag(steps)]), ends)
-        weights = sampling.row_weights[:, None].repeat(len(steps) + 1, axis=1)
-        stepped = self._sums(pieces, weights, self._moved(moves))
-        centre, slopes = stepped[..., :1], (stepped[..., 1:] - stepped[..., :1]) / steps
+        centre, slopes = self._slopes(pieces, steps, ends)
         gradients = pieces.totals(slopes)[:count]
         # The two arms of an effect in groups get no shift for skewness, so it must be smaller.
         checks = (
@@ -122,7 +134,9 @@ class GroupEstimator:
             for fit, own in zip(fits, np.split(gradients, ends, axis=1), strict=True)
             for found in map(GlmInfluence(fit, sampling), own[own.any(axis=1)])
         )
-        linear = self.inference.may_linearise and min(centre.size, binning.size) <= MOST_SUMS
+        # Residual sums are resampled, and have to share the weights.
+        linear = self.inference.may_linearise and not self.inference.in_detail
+        linear = linear and min(centre.size, binning.size) <= MOST_SUMS
         if linear := linear and near_linear(sampling, checks, fits):
             drawn, shifts = self._linearised(pieces, binning, centre, slopes)
         else:
@@ -131,6 +145,43 @@ class GroupEstimator:
                 resample(estimator, sampling, self.inference).T, [binning.size]
             )
         return drawn, correct_for_few_clusters(fits, sampling, gradients, shifts), linear
+
+    def _slopes(self, pieces: GroupPieces, steps: Array, ends: Array) -> tuple[Array, Array]:
+        """The sums, and their slopes in the models' coordinates, which `ends` divide."""
+        moves = np.split(np.hstack([0 * steps[:, None], np.diag(steps)]), ends)
+        weights = self.sampling.row_weights[:, None].repeat(len(steps) + 1, axis=1)
+        stepped = self._sums(pieces, weights, self._moved(moves))
+        return stepped[..., :1], (stepped[..., 1:] - stepped[..., :1]) / steps
+
+    def _residual_sums(self, terms: EffectTerms, totals: Array) -> ResidualSums:
+        """For each effect's two arms. The scale is log-linear in the outcome model's columns."""
+        model, weights = self.models[0], self.sampling.row_weights
+        residual = np.zeros(len(weights))
+        errors = unshrunk(model.fit.design.shape[1], len(model.fit.y)) * model.scale.span
+        residual[model.fit.active] = errors * (
+            model.fit.y - model.fit.family.mean(model.fit.eta.copy())
+        )
+        sizes, log_link = np.abs(residual), Scale(FAMILIES["poisson"])
+        # A floor keeps people whom the model fits exactly from having no scale at all.
+        fit = fit_glm(
+            model.design,
+            sizes + 1e-9 * (sizes.mean() or 1),
+            weights * model.fit.active,
+            log_link.family,
+        )
+        scaled = replace(self, models=(replace(model, fit=fit, scale=log_link),))
+        pieces = GroupPieces.of(terms, np.zeros(len(weights), dtype=int), True)
+        steps = np.full(fit.design.shape[1], 1e-6 / np.abs(fit.design).max())
+        slopes = scaled._slopes(pieces, steps, steps[:0])[1][1] * weights.sum()
+        own, levels = scaled._own_terms(pieces)[:, len(pieces.column) :], []
+        for index, part in itertools.product(range(len(totals)), (1, 0)):
+            signed, odds = pieces.signed(part, index), np.zeros(len(weights))
+            odds[fit.active] = fit.design @ (signed @ slopes)
+            levels.append((odds, own @ signed, np.full(len(weights), totals[index] or 1)))
+        scale = np.ones(len(weights))
+        scale[fit.active] = np.exp(fit.eta)
+        fixed, group = np.zeros((len(levels), 1, WIDTH)), np.zeros(len(weights), dtype=int)
+        return ResidualSums.of(Spread.of(residual, scale), levels, group, self.sampling, fixed)
 
     def _linearised(
         self, pieces: GroupPieces, binning: PieceBins, centre: Array, slopes: Array

@@ -70,7 +70,7 @@ class GroupPieces:
         weights, (mass, total) = self.signed(part, quantity), sums[..., 0]
         own, used = -(weights * total) @ self.known, (weights != 0) & (mass > 0)
         weights, mass, total = (values[None, used] for values in (weights, mass, total))
-        return Arm(np.array([own]), weights * mass, total / mass, weights * total)
+        return Arm(np.array([own]), weights * mass, (total / mass)[0], weights * total)
 
 
 @dataclass(frozen=True)
@@ -103,4 +103,4 @@ class PieceBins:
     def arm(self, binned: Array, part: int, quantity: int) -> Arm:
         shape = 2, 2, self.quantities, len(self.fitted) + 1, binned.shape[1]
         mass, total = binned.reshape(shape)[:, part, quantity]
-        return Arm(total[0], mass[1:].T, self.fitted[None], total[1:].T)
+        return Arm(total[0], mass[1:].T, self.fitted, total[1:].T)

@@ -87,7 +87,9 @@ class ChunkRegression:
             parts = family.residual(eta.copy(), y), family.curvature(eta, y), family.loss(eta, y)
         residual, curvature, loss = (part * (limits == 0) for part in parts)
         design, total = fit.basis.of(matrices.observed), study.rows.sampling.row_weights @ loss
-        return study, Evaluated(levels, design, residual, curvature, float(total))
+        found = Evaluated(levels, design, residual, curvature, float(total))
+        mean, sway = np.where(limits == 0, model.mean(eta), study.y), family.sway(eta) / scale.span
+        return study, found._replace(mean=mean, sway=sway * (limits == 0))
 
     def moved(self, step: Array) -> "ChunkRegression":
         coefficients = self.fit.coefficients + self.fit.basis.transform @ step
@@ -158,9 +160,11 @@ class ChunkLearners:
         own = (means[np.arange(len(arm)), arm] - self.outcome.origin) / self.outcome.unit
         residual = (study.y - self.outcome.origin) / self.outcome.unit - own
         design = _rows_at([columns for _, columns in found], arm)
-        return study, Evaluated(
+        evaluated = Evaluated(
             levels, design, residual * compared, self.family.slope(own) * compared
         )
+        mean = np.where(compared, means[np.arange(len(arm)), arm], np.nan)
+        return study, evaluated._replace(mean=mean, sway=compared / self.outcome.unit)
 
     def _at(self, study: Study, frame: Any, level: int, group: Array) -> tuple[Array, Matrix]:
         """μ at one level; and the columns, with a free mean for each level in each subgroup."""

@@ -17,9 +17,23 @@ from boundfit.core.families import Family
 from boundfit.data.chunks import ChunkReader, PartSampling
 from boundfit.data.partitions import Partitions, in_chunks
 from boundfit.data.study import Study
-from boundfit.estimators.partitioned.sums import Evaluated, Grid, Totals, chunk_totals, unit_totals
+from boundfit.estimators.partitioned.sums import (
+    Evaluated,
+    Grid,
+    Totals,
+    chunk_totals,
+    residual_sums,
+    unit_totals,
+)
+from boundfit.estimators.residual_sums import WIDTH, ScaleModel
 from boundfit.inference.effects import ArmEstimate
-from boundfit.inference.linearised import MOST_SUMS, draw_by_subgroup, is_slight, with_own_terms
+from boundfit.inference.linearised import (
+    MOST_SUMS,
+    FirstOrder,
+    draw_by_subgroup,
+    is_slight,
+    with_own_terms,
+)
 from boundfit.inference.resampling import Inference
 from boundfit.inference.small_samples import Correction, from_power_sums
 from boundfit.limits.inequalities import Arm
@@ -87,6 +101,8 @@ class _Pass:
     grid: Grid
     probes: Array | None
     shards: int
+    scale: ScaleModel | None
+    gradients: Array
 
 
 def estimate_by_partition(
@@ -95,6 +111,7 @@ def estimate_by_partition(
     rows: pd.DataFrame,
     model: ChunkModel,
     inference: Inference,
+    scale: ScaleModel | None,
 ) -> tuple[list[list[ArmEstimate]], Counts, int]:
     """For each subgroup, one estimate for each level; the counts; and the independent units."""
 
@@ -104,7 +121,7 @@ def estimate_by_partition(
             if (study := reader(chunk, 1 / reader.census.chance(chunk))[0]) is not None:
                 yield model(study, study.rows.kept)
 
-    grid, totals = Grid.of(reader.sample, in_sample()), Totals()
+    grid, totals = Grid.of(reader.sample, in_sample(), inference.in_detail), Totals()
     for study, found in in_sample():
         totals += chunk_totals(study, found, grid)[0]
         absorbed, needed = absorbed_in(found.design), model.events_needed(found.design)
@@ -123,7 +140,11 @@ def estimate_by_partition(
         # A first step is never the last, so its pass needs no covariance.
         first = model.iterates and number == 1
         probes = None if first else _probes(totals.sums, slopes)
-        job = _Pass(reader, model, grid, probes, 0 if first else shards)
+        # Of the others' sums, for each level and subgroup.
+        gradients = slopes.reshape(totals.slopes.shape)[:, 1, :, 1:].sum(axis=2)
+        if probes is not None and scale is not None:
+            probes = np.pad(probes, [(0, 0), (gradients[..., 0].size * WIDTH, 0)])
+        job = _Pass(reader, model, grid, probes, 0 if first else shards, scale, gradients)
         totals, counts = partitions.total(
             _in_partition, job, f"Pass {number}", _in_shard, job.shards
         )
@@ -148,7 +169,9 @@ def estimate_by_partition(
     units, moves = totals.units, totals.slopes @ step
     inflation = np.sqrt((units + 1) / max(units - 1, 1))
     corrections = [from_power_sums(each, units, inflation, units - 1) for each in totals.powers]
-    drawn = np.empty((0, totals.sums.size))
+    residuals = totals.residuals
+    before = 0 if residuals is None else residuals.sums.size
+    drawn = np.empty((0, before + totals.sums.size))
     if inference.n_boot:
         if min(counts.off_limits) < needed or not all(is_slight(c, inflation) for c in corrections):
             raise NotEstimableError(
@@ -156,11 +179,16 @@ def estimate_by_partition(
                 _WAY_OUT,
             )
         slopes = solved(totals, totals.slopes.reshape(totals.sums.size, -1).T).T
-        products, subgroups = totals.products, np.indices(totals.sums.shape)[2]
-        drawn = draw_by_subgroup(
-            lambda own: own @ (own @ products).T, with_own_terms(slopes), inference, subgroups
-        )
-    return _arms(totals, moves, drawn, corrections, grid), counts, int(units)
+        products, subgroups = totals.products, np.indices(totals.sums.shape)[2].ravel()
+        whole = with_own_terms(slopes)
+        if residuals is not None:
+            whole = sparse.block_diag([sparse.eye_array(before), whole], format="csr")
+            subgroups = np.append(residuals.subgroups, subgroups)
+        drawn = draw_by_subgroup(lambda own: own @ (own @ products).T, whole, inference, subgroups)
+    arms = _arms(totals, moves, drawn[:, before:], corrections, grid)
+    if residuals is not None:
+        arms = residuals.added_to(arms, drawn[:, :before])
+    return arms, counts, int(units)
 
 
 _WAY_OUT = (
@@ -175,7 +203,7 @@ def _probes(sums: Array, slopes: Array) -> Array:
     influence, share = np.zeros((2, levels, groups, *sums.shape))
     for level, group in np.ndindex(levels, groups):
         mass, total = sums[level, :, group].sum(axis=-1)
-        influence[level, group, level, :, group] = np.array([[-1 / mass], [1 / total]])
+        influence[level, group, level, :, group] = np.array([[-total / mass], [1]]) / mass
         share[level, group, level, 0, group] = 1 / mass
     direct = np.vstack([part.reshape(levels * groups, -1) for part in (influence, share)])
     return np.hstack([direct, direct @ slopes])
@@ -195,6 +223,9 @@ def _in_partition(job: _Pass, number: int, chunks: Iterator[pd.DataFrame]) -> An
         if len(found.strays):
             continue
         own, terms = chunk_totals(study, found, job.grid)
+        if job.scale is not None and job.probes is not None:
+            own.residuals = residual_sums(study, found, job.scale, job.gradients)
+            terms = FirstOrder.beside_scores(own.residuals.terms, terms)
         sampling, totals = study.rows.sampling, totals + own
         assert isinstance(sampling, PartSampling)
         if job.probes is None:
@@ -256,12 +287,12 @@ def _arms(
         )
         shares, moved = cell / weight, moves[level, 1, group, 1:] / weight[0, 0]
         binned, replicates = (
-            Arm(shares[rows, 1, 0], shares[rows, 0, 1:], fitted[None], shares[rows, 1, 1:])
+            Arm(shares[rows, 1, 0], shares[rows, 0, 1:], fitted, shares[rows, 1, 1:])
             for rows in (slice(1), slice(1, None))
         )
         # The last step's part has no weight, and lies in the replicates' bins.
-        parts = (mass, 0 * moved), (fine, fitted), (total, moved)
-        exact = Arm(binned.own, *(np.concatenate(pair)[None] for pair in parts))
+        mass, total = np.append(mass, 0 * moved), np.append(total, moved)
+        exact = Arm(binned.own, mass[None], np.append(fine, fitted), total[None])
         return ArmEstimate(exact, binned, replicates, corrections[level * groups + group], True)
 
     return [[estimate(level, group) for level in range(levels)] for group in range(groups)]

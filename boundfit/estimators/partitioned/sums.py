@@ -6,15 +6,16 @@ covariance.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from boundfit.core.arrays import Array, summing_matrix
-from boundfit.core.designs import Matrix, gram, scaled
+from boundfit.core.designs import Matrix, along, gram, scaled
 from boundfit.data.study import Study
+from boundfit.estimators.residual_sums import ResidualSums, ScaleModel
 from boundfit.inference.binning import bin_count, bin_edges, slot_terms
 from boundfit.inference.linearised import FirstOrder
 from boundfit.inference.small_samples import power_sums
@@ -42,7 +43,11 @@ class Level(NamedTuple):
 
 
 class Evaluated(NamedTuple):
-    """A model in one chunk. `strays` are the rows that contradict what the sample showed."""
+    """A model in one chunk.
+
+    `strays` are the rows that contradict what the sample showed. `mean` is each row's prediction,
+    and `sway` what a unit of its outcome adds to its residual.
+    """
 
     levels: Sequence[Level]
     design: Matrix
@@ -50,6 +55,8 @@ class Evaluated(NamedTuple):
     curvature: Array
     loss: float = 0.0
     strays: Array = np.empty(0, dtype=int)
+    mean: Any = None
+    sway: Any = None
 
 
 @dataclass(frozen=True)
@@ -62,7 +69,7 @@ class Grid:
     centres: list[Array]
 
     @classmethod
-    def of(cls, study: Study, sample: Iterable[tuple[Study, Evaluated]]) -> "Grid":
+    def of(cls, study: Study, sample: Iterable[tuple[Study, Evaluated]], in_detail: bool) -> "Grid":
         parts = []
         for chunk, found in sample:
             population, means = chunk.population, [level.mean for level in found.levels]
@@ -72,7 +79,7 @@ class Grid:
         group, weights, *means = np.hstack(parts)
         group, bins = (
             group.astype(int),
-            bin_count(study.outcome.range, len(study.population.groups) * len(means)),
+            bin_count(study.outcome.range, len(study.population.groups) * len(means), in_detail),
         )
         return cls(
             bins,
@@ -109,9 +116,11 @@ class Totals:
     products: Any = 0.0
     powers: Any = 0.0
     units: float = 0.0
+    residuals: ResidualSums | None = None
 
     def __add__(self, other: "Totals") -> "Totals":
-        return Totals(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Totals(*(b if a is None else a if b is None else a + b for a, b in pairs))
 
 
 def chunk_totals(study: Study, found: Evaluated, grid: Grid) -> tuple[Totals, Matrix]:
@@ -169,6 +178,18 @@ def chunk_totals(study: Study, found: Evaluated, grid: Grid) -> tuple[Totals, Ma
     )
     scores = scaled(found.design, everybody, found.residual)
     return totals, FirstOrder.beside_scores(direct, scores)
+
+
+def residual_sums(
+    study: Study, found: Evaluated, scale: ScaleModel, gradients: Array
+) -> ResidualSums:
+    """The model's step adds to each row's ω, by the `gradients` of the others' sums."""
+    weights = [
+        found.sway * along(found.design, own, study.subgroup)
+        + (0 if level.odds is None else level.odds)
+        for level, own in zip(found.levels, gradients, strict=True)
+    ]
+    return scale.sums(study, found.mean, [level.mean for level in found.levels], weights)
 
 
 def unit_totals(terms: Matrix, weights: Array, counts: Array, probes: Array) -> Totals:

@@ -1,21 +1,21 @@
 """Standardise a regression: average its predictions at each treatment level, under any weights."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from boundfit.core.arrays import Array, summing_matrix
-from boundfit.core.designs import SparseDesign
+from boundfit.core.designs import SparseDesign, along
 from boundfit.core.errors import ConvergenceError, InputError, NotEstimableError
 from boundfit.data.formula import check_size
 from boundfit.data.study import Study
 from boundfit.estimators.doubly_robust.inspection import inspect_regression
 from boundfit.estimators.misfit import lines_and_factors, require_subgroup_effects
+from boundfit.estimators.residual_sums import ResidualSums, ScaleModel, deviations_with, unshrunk
 from boundfit.inference.binning import assign_bins, bin_count, slot_terms
 from boundfit.inference.effects import ArmEstimate, Standardised
-from boundfit.inference.linearised import MOST_SUMS, FirstOrder, deviations, near_linear
+from boundfit.inference.linearised import MOST_SUMS, FirstOrder, near_linear
 from boundfit.inference.resampling import Inference, resample
 from boundfit.inference.small_samples import Correction, GlmInfluence
 from boundfit.limits.inequalities import Arm
@@ -31,7 +31,8 @@ def standardise_regression(study: Study, inference: Inference, dense: bool = Fal
     if study.stated:
         require_subgroup_effects(study)
     population, sampling = study.population, study.rows.sampling
-    bins = bin_count(study.outcome.range, len(population.groups) * len(model.settings))
+    cells = len(population.groups) * len(model.settings)
+    bins = bin_count(study.outcome.range, cells, inference.in_detail)
     influence = GlmInfluence(model.fit, sampling)
     levels = [_Level(model, level, bins, influence) for level in range(len(model.settings))]
     description, reported, notes = model.scale.description, ReportedFit.of(model), model.notes()
@@ -40,11 +41,11 @@ def standardise_regression(study: Study, inference: Inference, dense: bool = Fal
     corrections = (correction for level in levels for *_, correction in level.at_estimate)
     linear = inference.may_linearise and 2 * len(levels) * (bins + 1) <= MOST_SUMS
     linear = linear and near_linear(sampling, corrections, [model.fit], study.subgroup)
-    sums = np.empty((0, *shape))
+    sums, beside = np.empty((0, *shape)), None
+    residuals = _residual_sums(model, levels) if inference.in_detail else None
     if linear:
-        drawn = deviations(
-            first_order(model, levels, bins), sampling, inference, np.indices(shape)[2]
-        )
+        terms, subgroups = first_order(model, levels, bins), np.indices(shape)[2]
+        drawn, beside = deviations_with(residuals, terms, sampling, inference, subgroups)
         sums = np.array([level.sums for level in levels]) + drawn.reshape(-1, *shape)
     elif inference.n_boot and isinstance(model.fit.design, SparseDesign):
         _require_room_to_refit(model)
@@ -68,11 +69,31 @@ def standardise_regression(study: Study, inference: Inference, dense: bool = Fal
         ]
         for group in range(len(population.groups))
     ]
+    if residuals is not None:
+        beside = residuals.resampled(sampling, inference) if beside is None else beside
+        arms = residuals.added_to(arms, beside)
     diagnose = partial(inspect_regression, study)
     description = f"{description}, {study.formula.text}"
     if isinstance(study.formula, Stratified):
         description = f"stratified by {' × '.join(map(str, study.covariates))}"
     return Standardised(arms, description, reported, notes, diagnose)
+
+
+def _residual_sums(model: OutcomeModel, levels: list["_Level"]) -> ResidualSums:
+    """A row's ω is how far its residual moves the predictions for the others in its subgroup."""
+    study, fit, population = model.study, model.fit, model.study.population
+    wanted, weights = population.weights * population.member, np.zeros((len(levels), len(study.y)))
+    if population.outside is not None:
+        wanted = wanted * study.rows.sampling.row_weights.sum() / wanted.sum()
+    sway = fit.family.sway(fit.eta) / model.scale.span
+    for at, level in enumerate(levels):
+        moves = wanted * (population.arm != at) * level.slope
+        adder = summing_matrix(population.group, len(population.groups), moves)
+        gradients = model.matrices.totals(at, adder) @ fit.transform
+        weights[at, fit.active] = sway * along(fit.design, gradients, study.subgroup[fit.active])
+    own, inflation = model.fitted_means(), unshrunk(fit.design.shape[1], study.rows.people)
+    means = [level.mean for level in levels]
+    return ScaleModel.fitted(study, own, inflation).sums(study, own, means, list(weights))
 
 
 def _require_room_to_refit(model: OutcomeModel) -> None:
@@ -154,7 +175,7 @@ class _Level:
             self.unseen.append([np.bincount(slots, share * move, bins + 1) for move in moves])
             exact = binned = _arm(np.array([sums]))
             if bins > 1:
-                mass, fitted = share[None, others], mean[None, others]
+                mass, fitted = share[None, others], mean[others]
                 exact = Arm(binned.own, mass, fitted, mass * fitted)
             gradient = model.matrices.totals(level, share * self.slope) @ model.fit.transform
             self.at_estimate.append((exact, binned, influence(gradient)))
@@ -167,16 +188,15 @@ class _Level:
             events = rng.gamma(0.5, size=len(sums)) * sums[:, 0].sum(axis=-1)
             sums[:, 1] += events[:, None] * move
         exact, binned, correction = self.at_estimate[group]
-        # A first-order term leaves each bin on its own side of the cap.
-        replicates = replace(_arm(sums), fitted=binned.fitted) if linear else _arm(sums)
-        return ArmEstimate(exact, binned, replicates, correction, linear)
+        return ArmEstimate(exact, binned, _arm(sums, binned.fitted), correction, linear)
 
 
-def _arm(sums: Array) -> Arm:
+def _arm(sums: Array, fitted: Array | None = None) -> Arm:
     """From (replicates, weight then weighted mean, slots)."""
     shares = sums / sums[:, :1].sum(axis=-1, keepdims=True)
     mass, total = np.ascontiguousarray(shares[:, 0, 1:]), np.ascontiguousarray(shares[:, 1, 1:])
-    fitted = np.divide(total, mass, out=np.zeros_like(mass), where=mass > 0)
+    if fitted is None:
+        fitted = np.divide(total[0], mass[0], out=np.zeros_like(mass[0]), where=mass[0] > 0)
     return Arm(shares[:, 1, 0], mass, fitted, total)
 
 
@@ -198,7 +218,7 @@ def within_range(model: OutcomeModel, mean: Array, level: int) -> Array:
 def _refuse_extreme_mean(model: OutcomeModel, mean: float, level: int, group: int) -> None:
     study = model.study
     for extreme in study.outcome.range:
-        if abs(mean - extreme) < 1e-12 * study.y.max():
+        if abs(mean - extreme) < 1e-12 * np.abs(study.y).max():
             raise NotEstimableError.because(
                 f"{study.outcome.name!r} is {extreme:g} for everybody with "
                 f"{study.treatment.describe(level)}{study.population.describe(group)}, so no "

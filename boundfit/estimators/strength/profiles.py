@@ -36,16 +36,16 @@ class Profiles:
     columns, design, offset
         The design's columns that matter; their values less the reference's, as (arm, context,
         profile, column); and the same for the offset.
-    partners
-        The covariates that make up the contexts.
+    contexts
+        Their values, with no columns if no covariate changes the effect.
     """
 
     values: pd.DataFrame
     shape: tuple[int, ...]
     columns: Array
     design: Array
+    contexts: pd.DataFrame
     offset: Array | float = 0.0
-    partners: tuple[Hashable, ...] = ()
 
     def describe(self, profile: int) -> str:
         values = ((name, plain(self.values[name].iloc[profile])) for name in self.values)
@@ -87,7 +87,7 @@ def default_profiles(
         design -= design[:, :, :1]
         parts = [*(names.index(c.name) for c in members), *(len(names) + at for at in own)]
         positions = np.concatenate([columns[part] for part in parts])
-        profiles.append(Profiles(values, counts, positions, design, partners=partners))
+        profiles.append(Profiles(values, counts, positions, design, contexts))
     return profiles
 
 
@@ -135,12 +135,9 @@ def formula_profiles(
     study: Study,
     by_variable: Mapping[Hashable, Array],
     values: pd.DataFrame,
-    shape: tuple[int, ...] | None = None,
+    shape: tuple[int, ...],
 ) -> Profiles:
-    """Compare `values` through the study's formula, wherever other covariates change their effect.
-
-    Without a `shape` the values are observed ones, and a long list of them is thinned.
-    """
+    """Compare `values` through the study's formula, wherever covariates change their effect."""
     frame, settings = study.rows.frame, study.treatment.settings
     columns = np.unique(np.concatenate([by_variable[name] for name in values]))
     used = set(columns.tolist())
@@ -148,8 +145,6 @@ def formula_profiles(
         n for n in study.covariates if not used.isdisjoint(by_variable[n]) and n not in values
     ]
     contexts = frame[partners].drop_duplicates() if partners else frame.iloc[:1, :0]
-    if shape is None:
-        values = _representatives(values, max(_GRID_ROWS // len(contexts), math.isqrt(_GRID_ROWS)))
     contexts = _representatives(contexts, max(_GRID_ROWS // len(values), _LEAST_CONTEXTS))
     grid = frame.loc[contexts.index.repeat(len(values)), list(study.covariates)]
     grid = grid.reset_index(drop=True)
@@ -161,11 +156,11 @@ def formula_profiles(
     design, offset = design.reshape(*axes, -1), np.reshape(matrices.counterfactual_offsets, axes)
     return Profiles(
         values,
-        shape or (len(values),),
+        shape,
         columns,
         design - design[:, :, :1],
+        contexts,
         offset - offset[:, :, :1],
-        tuple(partners),
     )
 
 

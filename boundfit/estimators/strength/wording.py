@@ -49,8 +49,8 @@ def _model_sentences(confounders: Sequence[Confounder], strength: Strength) -> I
     if np.ptp(profiles.design, axis=0).max() == 0:
         by_arm = "is taken as the same in every arm"
     by_covariates = "is taken as constant across the covariates"
-    if profiles.partners:
-        by_covariates = f"may vary with {joined(profiles.partners)}"
+    if partners := list(profiles.contexts):
+        by_covariates = f"may vary with {joined(partners)}"
     subject = (
         "Each one's effect" if len(confounders) > 1 else f"The effect of {confounders[0].name}"
     )

@@ -84,6 +84,8 @@ class Additive:
 
 
 def mean_of(eta: Array, family: Family) -> Array:
+    if family.name == "gaussian":
+        return eta.copy()
     eta = np.clip(eta, -_FAR, _FAR)
     return expit(eta) if family.name == "binomial" else np.exp(eta)
 

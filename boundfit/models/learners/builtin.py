@@ -42,13 +42,15 @@ class Named:
         if np.ptp(sample.y) == 0:
             return Constant(sample.y[0])
         family = default_family(span)
-        unit = sample.y.mean() - least if math.isinf(most) else most - least
-        scaled = replace(sample, y=(sample.y - least) / unit)
+        origin, unit = least, sample.y.mean() - least if math.isinf(most) else most - least
+        if math.isinf(least):
+            origin, unit = sample.y.mean(), sample.y.std()
+        scaled = replace(sample, y=(sample.y - origin) / unit)
         rng = np.random.default_rng(seed)
         values, levels = as_numbers(sample.frame)
         values, thinned = _thinned(values, scaled, self.most_rows, rng)
         predictor = FITTERS[self.name](values, levels, thinned, family, rng)
-        return Fitted(predictor, family, least, unit, 2 * scaled.y.max())
+        return Fitted(predictor, family, origin, unit, 2 * scaled.y.max())
 
     def fit_classes(self, sample: Sample, seed: int) -> Model:
         return OneAgainstRest.fitted(self, sample, seed)

@@ -54,7 +54,8 @@ class Scale:
 def choose_scale(outcome: Outcome, y: Array, family: Family | None) -> Scale:
     (least, most), name = outcome.range, outcome.name
     chosen = family or default_family(outcome.range)
-    if least < 0 and chosen.name != "gaussian":
+    within_range = family is None or (chosen.name == "binomial" and math.isfinite(least))
+    if least < 0 and chosen.name != "gaussian" and not within_range:
         raise InputError(f'{name!r} has negative values, so use family="gaussian".')
     if family is None and chosen.name == "poisson":
         return Scale(chosen, least)
@@ -114,6 +115,12 @@ class OutcomeModel:
     def mean(self, eta: Array) -> Array:
         with np.errstate(all="ignore"):
             return self.scale.origin + self.scale.span * self.scale.family.mean(eta.copy())
+
+    def fitted_means(self) -> Array:
+        """Each row's, at the treatment that it had. A separated row is fitted exactly."""
+        means = self.study.y.copy()
+        means[self.fit.active] = self.mean(self.fit.eta)
+        return means
 
     @property
     def problem(self) -> Problem:

@@ -1,0 +1,49 @@
+"""Whether a limit has a meaning for an analysis, and what the analysis then has to keep."""
+
+from dataclasses import replace
+from typing import Any
+
+from boundfit.core.errors import InputError, listed
+from boundfit.data.study import Study
+from boundfit.data.variables import Outcome
+from boundfit.inference.resampling import Inference
+from boundfit.limits.assumption import Assumption, read_exposure_limit
+from boundfit.limits.limit import HAZARD_RATIO
+
+
+def suited(
+    assumption: Assumption, outcome: Outcome, exposure_limit: Any = None, target: str = "all"
+) -> Assumption:
+    name, signed = repr(outcome.name), outcome.range[0] < 0
+    for limit in assumption.sizes:
+        if limit.needs == "nonnegative" and signed:
+            raise InputError(
+                f"The outcome {name} can take negative values, so a ratio of means limits nothing.",
+                "Give bounds=elicit(mean_difference=...) or elicit(treatment_odds=...), or no "
+                "limit for the Λ that tips the result; or make an event with threshold=.",
+            )
+        if limit.needs == "event" and outcome.kind != "binary":
+            raise InputError(
+                f"A limit on the {limit.noun} needs an event, but the outcome {name} is measured.",
+                "Elicit mean_ratio= or mean_difference=, or make an event with threshold=.",
+            )
+    assumption = assumption.for_outcome(outcome.range)
+    if exposure_limit is None:
+        return assumption
+    kappa = read_exposure_limit(exposure_limit, target, assumption.limit)
+    return replace(assumption, exposure_limit=kappa)
+
+
+def suited_to_study(assumption: Assumption, study: Study, exposure_limit: Any) -> Assumption:
+    if HAZARD_RATIO in assumption.sizes and study.follow_up and study.follow_up.competing:
+        raise InputError(
+            f"With the competing events {listed(study.follow_up.competing)}, a limit on one hazard "
+            "does not limit the risk.",
+            "Elicit risk_ratio= or odds_ratio= for the cumulative incidence.",
+        )
+    return suited(assumption, study.outcome, exposure_limit, study.population.target)
+
+
+def planned(inference: Inference, assumption: Assumption, outcome: Outcome) -> Inference:
+    in_detail = outcome.kind != "binary" and not assumption.is_ratio_alone
+    return replace(inference, tails=assumption.replicates is not None, in_detail=in_detail)
