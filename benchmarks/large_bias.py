@@ -1,12 +1,12 @@
 """The default's bias in large studies, in standard errors.
 
-    python -m benchmarks.large_bias rows runs [world ...]
+    python -m benchmarks.large_bias rows runs [world ...] [--seed first]
 
 Each estimate is set against the one from the true models, which shares its sampling error. So a few
 runs show a bias that would otherwise take hundreds.
 """
 
-import sys
+import argparse
 from functools import partial
 
 import numpy as np
@@ -47,10 +47,15 @@ def run(name: str, rows: int, seed: int) -> dict:
 
 
 if __name__ == "__main__":
-    rows, count = map(int, sys.argv[1:3])
+    parser = argparse.ArgumentParser()
+    parser.add_argument("rows", type=int)
+    parser.add_argument("runs", type=int)
+    parser.add_argument("worlds", nargs="*", default=WORLDS)
+    parser.add_argument("--seed", type=int, default=1000)
+    given = parser.parse_args()
     print_header("world", "bias", "its error", "root mean square", "cross-fitted", "refused")
-    for name in sys.argv[3:] or WORLDS:
-        runs = repeat(partial(run, name, rows), range(1000, 1000 + count))
+    for name in given.worlds:
+        runs = repeat(partial(run, name, given.rows), range(given.seed, given.seed + given.runs))
         gap = runs["gap"]
         sizes = (f"{size:.2f}" for size in (gap.mean(), gap.sem(), np.sqrt((gap**2).mean())))
         print_row(name, *sizes, *(f"{runs[share].mean():.0%}" for share in ("folds", "refused")))

@@ -72,7 +72,7 @@ def _steps(d: pd.DataFrame) -> np.ndarray:
 
 
 def _stripes(d: pd.DataFrame) -> np.ndarray:
-    """Bands across two covariates, which only trees find."""
+    """Bands across two covariates, with no trace in either."""
     return (np.tanh(3 * np.sin(3 * (d.x1 + d.x3))) + 0.5 * d.x2).to_numpy()
 
 

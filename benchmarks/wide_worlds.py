@@ -31,15 +31,32 @@ def _claims(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _tangled(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Boxes, a ridge and a four-way term, which no additive model with products can fit."""
+    """Boxes, a ridge and a four-way term, which products of two or three cannot fit."""
     boxes = (z[:3] > 0.3) & (z[3:6] < 0.5) & (z[6:9] > -0.6) & (z[9:12] < 0.9)
     ridge = np.abs(z[12] + z[13] - z[14])
     return z, np.vstack([boxes, ridge, np.maximum(z[15], z[16]), np.tanh(z[16:].prod(axis=0))])
 
 
 def _rippled(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Waves that cross two covariates, which only trees find."""
+    """Waves that cross two covariates, and leave no trace in either."""
     return z, np.vstack([np.sin(3 * (z[:2] + z[2:4])), np.sin(3 * z[4] * z[5]), z[6:8]])
+
+
+def _woven(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A chequerboard, rings, hard bands across unlike scales, and a wave across a skewed cost."""
+    x = np.vstack([z[:4], 50 + 10 * z[4], 3 * z[5], np.exp(z[6] / 2), z[7:]])
+    board, rings = np.sin(2.5 * z[0]) * np.cos(3.5 * z[1]), np.cos(4 * np.hypot(z[2], z[3] - 0.5))
+    bands = (z[4] - 0.6 * z[5]) % 1.4 < 0.5
+    return x, np.vstack([board, rings, bands, np.sin(2 * z[6] - 3 * z[7]), z[8:10]])
+
+
+def _knotted(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A parity of four, five conditions at once, a slab across six, and a wave across three."""
+    x = np.vstack([z[:4], z[4:6] > -0.3, z[6:]])
+    rule = (x[4] * x[5] > 0) & (z[6] < 0.8) & (z[7] > -1) & (z[8] < 0.4)
+    slab = np.abs([1, -1, 0.5, 1, -0.7, 0.8] @ z[9:15]) < 1
+    wave = np.cos(2 * z[15] + 1.5 * z[16] - 2 * z[17])
+    return x, np.vstack([np.sign(z[:4].prod(axis=0)), rule, slab, wave, z[18:]])
 
 
 DESIGNS = {
@@ -48,6 +65,8 @@ DESIGNS = {
     "claims": _claims,
     "tangled": _tangled,
     "rippled": _rippled,
+    "woven": _woven,
+    "knotted": _knotted,
 }
 
 

@@ -17,9 +17,9 @@ from boundfit.data.study import Study
 from boundfit.estimators.doubly_robust.crossfit import CrossFit
 from boundfit.estimators.doubly_robust.positivity import Weighting
 from boundfit.inference.small_samples import leverages
-from boundfit.models.learners.additive import Additive, weighted_gram
+from boundfit.models.learners.additive import Additive
 from boundfit.models.learners.builtin import Fitted
-from boundfit.models.learners.terms import as_numbers, tiles
+from boundfit.models.learners.terms import as_numbers, tiles, weighted_gram
 
 # Nobody carries more than this share of an arm's weight, over the root of the number of people.
 _HEAVIEST = 0.4

@@ -1,11 +1,11 @@
 """A penalised additive model that chooses its own penalties, by empirical Bayes.
 
 Each term's coefficients have a normal prior whose variance is estimated by MacKay's fixed point,
-and drawn towards that of the other terms of its kind. Jumps and interactions are found by score
-tests. Nothing is tuned by refitting, so a fit costs about twenty Newton steps.
+and drawn towards that of the other terms of its kind. Jumps, interactions and smooths are found
+by score tests. Nothing is tuned by refitting, so a fit costs about twenty Newton steps.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -15,7 +15,9 @@ from boundfit.core.arrays import Array, group_sums
 from boundfit.core.families import Family
 from boundfit.data.formula import MAX_COLUMNS
 from boundfit.models.learners.proposals import MOST_TAKEN, Proposals, scores, strongest
+from boundfit.models.learners.pursuit import Pursuit
 from boundfit.models.learners.sample import Sample
+from boundfit.models.learners.smooths import Smooth
 from boundfit.models.learners.terms import (
     LINE,
     MOST_DUMMIES,
@@ -23,14 +25,17 @@ from boundfit.models.learners.terms import (
     Codes,
     Lines,
     Product,
+    fill,
     products,
     tiles,
+    weighted_gram,
 )
 
 # More lines than this are screened, unless each has so many rows.
 _MOST_LINES, _ROWS_PER_LINE = 500, 40
 _MOST_CURVES = 20
 _SEARCH_ROUNDS = 4
+_SPARE_COLUMNS = _SEARCH_ROUNDS * MOST_TAKEN
 _INTERCEPT_ROUNDS = 8
 _MANY_ROWS = 10_000
 _FAR = 30.0
@@ -90,13 +95,6 @@ def mean_of(eta: Array, family: Family) -> Array:
     return expit(eta) if family.name == "binomial" else np.exp(eta)
 
 
-def weighted_gram(design: Array, weights: Array) -> Array:
-    """XᵀWX, summed over tiles in double precision."""
-    root = np.sqrt(weights).astype(design.dtype)[:, None]
-    rooted = (design[rows] * root[rows] for rows in tiles(len(design)))
-    return sum((tile.T @ tile for tile in rooted), np.zeros((design.shape[1],) * 2))
-
-
 def _screened(lines: Lines, values: Array, sample: Sample) -> Lines:
     """Of very many lines, those that beat chance. More would pass selected noise off as signal."""
     count = len(lines.source)
@@ -121,15 +119,15 @@ def fit_additive(values: Array, levels: Array, sample: Sample, family: Family) -
     codes = Codes.found(values, levels, fit.residual, fit.dispersion * fit.curvature)
     if codes.values:
         fit, curved, strength = _fit_curves(codes(values), codes.levels(levels), sample, family)
+    ranked = curved[strongest(strength[curved], len(curved))]
+    pursuit = Pursuit(fit.lines, ranked, sample, fit.residual)
     search = Proposals(
         fit.lines, fit.terms.lines.source, strength, curved, -1 if sample.for_weights else 1
     )
-    for _ in range(_SEARCH_ROUNDS):
-        found = search.propose(fit.terms.products, fit.residual, fit.score_test)
-        if not found:
-            break
-        fit.extend(replace(fit.terms, products=(*fit.terms.products, *found)))
-        fit.iterate(2)
+    # Products would take narrow bands piecemeal, but take a broad pattern in fewer columns.
+    fit.grow(lambda: pursuit.propose(fit.residual, fit.curvature, only_narrow=True))
+    fit.grow(lambda: search.propose(fit.terms.products, fit.residual, fit.score_test))
+    fit.grow(lambda: pursuit.propose(fit.residual, fit.curvature, only_narrow=False))
     fit.iterate(8)
     if not sample.for_weights:
         # Shrinking a confounder's effect is bias, while noise in the outcome model averages out.
@@ -192,12 +190,19 @@ class _Fit:
         """Take terms whose columns begin with the present ones."""
         self.term, self.kind = terms.groups()
         present, wanted = len(self.coefficients), 1 + len(self.term)
-        if terms.products:
-            self.room[:, present:wanted] = products(terms.products[present - wanted :], self.lines)
-        else:
-            self.room: Array = terms(self.values, _SEARCH_ROUNDS * MOST_TAKEN, self.precision)
+        if not terms.found:
+            self.room: Array = terms(self.values, _SPARE_COLUMNS, self.precision)
             self.kept: tuple[Array, Array, Array] | None = None
-        self.terms, self.design = terms, self.room[:, :wanted]
+        else:
+            if wanted > self.room.shape[1]:
+                wider: Array = np.empty(
+                    (len(self.eta), wanted + _SPARE_COLUMNS), self.precision, "F"
+                )
+                wider[:, :present] = self.room[:, :present]
+                self.room = wider
+            fill(self.room[:, present:], terms.found[len(self.terms.found) :], self.lines)
+        self.terms: AdditiveTerms = terms
+        self.design = self.room[:, :wanted]
         self.coefficients = np.append(self.coefficients, np.zeros(wanted - present))
         self.design_effect = np.ones(len(self.kind))
         if self.sample.cluster is not None:
@@ -207,6 +212,13 @@ class _Fit:
             self.design_effect = np.maximum(self._by_term(together) / self._by_term(apart), 1)
         start = self.unit * self.design_effect * np.where(self.kind == LINE, 4, 40)
         self.penalties = np.append(self.penalties, start[len(self.penalties) :])
+
+    def grow(self, propose: Callable[[], Sequence[Product | Smooth]]) -> None:
+        for _ in range(_SEARCH_ROUNDS):
+            if not (found := propose()):
+                return
+            self.extend(replace(self.terms, found=(*self.terms.found, *found)))
+            self.iterate(2)
 
     def iterate(self, most: int, adapt: bool = True) -> None:
         for _ in range(most):

@@ -5,10 +5,12 @@ the model could already absorb, and are then taken one at a time while they beat
 """
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from boundfit.core.arrays import Array
+from boundfit.models.learners.boxes import Boxes
 from boundfit.models.learners.terms import LineShape, Product, products, tiles
 
 ScoreTest = Callable[[Sequence[Product]], tuple[Array, Array]]
@@ -17,6 +19,8 @@ ScoreTest = Callable[[Sequence[Product]], tuple[Array, Array]]
 _MOST_PARTNERS = 60
 _SHORTLIST = 30
 MOST_TAKEN = 12
+# With fewer rows, boxes and smooths would seldom repay the search for them.
+FEWEST_FOR_DETAIL = 4_000
 
 
 def scores(columns: Array, residual: Array) -> Array:
@@ -26,6 +30,27 @@ def scores(columns: Array, residual: Array) -> Array:
 
 def strongest(values: Array, count: int) -> Array:
     return np.argsort(-values, kind="stable")[:count]
+
+
+def _best(
+    candidates: dict[Product, float], taken: Sequence[Product], score_test: ScoreTest
+) -> list[Product]:
+    """One at a time, each beyond the last, while they clear their hurdles."""
+    if not (chosen := [product for product in candidates if product not in taken]):
+        return []
+    score, covariance = score_test(chosen)
+    hurdles = np.array([candidates[product] for product in chosen])
+    least, found = 1e-3 * np.diag(covariance) + 1e-18, []
+    for _ in range(min(MOST_TAKEN, len(chosen))):
+        excess = score**2 / np.maximum(np.diag(covariance), least) - hurdles
+        best = int(excess.argmax())
+        if excess[best] <= 0:
+            break
+        found.append(chosen[best])
+        slope = covariance[best] / max(covariance[best, best], least[best])
+        score, hurdles[best] = score - slope * score[best], np.inf
+        covariance = covariance - np.outer(slope, covariance[best])
+    return found
 
 
 class Proposals:
@@ -56,20 +81,9 @@ class Proposals:
             return []
         residual = residual / np.abs(residual).max()
         candidates = self._extensions(taken, residual) | self._jumps(taken, residual)
-        if not (chosen := [product for product in candidates if product not in taken]):
-            return []
-        score, covariance = score_test(chosen)
-        hurdles = np.array([candidates[product] for product in chosen])
-        least, found = 1e-3 * np.diag(covariance) + 1e-18, []
-        for _ in range(min(MOST_TAKEN, len(chosen))):
-            excess = score**2 / np.maximum(np.diag(covariance), least) - hurdles
-            best = int(excess.argmax())
-            if excess[best] <= 0:
-                break
-            found.append(chosen[best])
-            slope = covariance[best] / max(covariance[best, best], least[best])
-            score, hurdles[best] = score - slope * score[best], np.inf
-            covariance = covariance - np.outer(slope, covariance[best])
+        found = _best(candidates, taken, score_test)
+        if boxes := self._boxes(found, residual):
+            found = _best(candidates | boxes, taken, score_test)
         return found
 
     def _standardised(self, shape: LineShape) -> LineShape:
@@ -108,7 +122,11 @@ class Proposals:
         places: list[tuple[int, Product]] = [(line, ()) for line in self.orders]
         for product in taken:
             steps = [shape for shape in product if shape.form == "step" and len(product) > 1]
-            places += [(step.line, tuple(s for s in product if s != step)) for step in steps]
+            places += [
+                (step.line, tuple(s for s in product if s != step))
+                for step in steps
+                if step.line in self.orders
+            ]
         for line, others in dict.fromkeys(places):
             order = self.orders[line]
             terms = (residual * products([others], self.lines)[:, 0])[order]
@@ -118,6 +136,19 @@ class Proposals:
             step = self._standardised(LineShape(line, "step", cut))
             found[tuple(sorted([*others, step]))] = self._hurdle(30 * len(places))
         return found
+
+    def _boxes(self, found: Sequence[Product], residual: Array) -> dict[Product, float]:
+        pairs = [product for product in found if len(product) == 2]
+        # A line that cannot bend is an indicator, and so a step already.
+        seeds = [p for p in pairs if all(s.form == "step" or s.line not in self.orders for s in p)]
+        if not seeds or len(residual) < FEWEST_FOR_DETAIL:
+            return {}
+        grown = (box for seed in seeds for box in self._grower.around(seed, residual))
+        return {box: (len(box) - 1) * self._hurdle(10 * len(self.shapes)) for box in grown}
+
+    @cached_property
+    def _grower(self) -> Boxes:
+        return Boxes(self.lines, sorted({shape.line for shape in self.shapes}))
 
     def _hurdle(self, candidates: float) -> float:
         return max(2 * np.log(candidates + 1) - self.allowance, 1.0)

@@ -12,18 +12,26 @@ from numpy.polynomial.legendre import leg2poly
 from boundfit.core.arrays import Array
 from boundfit.data.columns import is_labels
 from boundfit.models.features.shapes import QUANTILES, blend_with_ranks
+from boundfit.models.learners.smooths import Smooth
 
 # A factor with more levels than this gets one shrunken intercept a level, in place of dummies.
 MOST_DUMMIES = 40
 _QUANTILE_ROWS = 20_000
 _MOST_CODES = 5_000
 _TILE_ROWS = 4_096
-LINE, CURVE, PRODUCT = range(3)
+LINE, CURVE, PRODUCT, SMOOTH = range(4)
 
 
 def tiles(rows: int) -> Iterator[slice]:
     """Runs of rows whose working copies stay in the cache."""
     return (slice(at, at + _TILE_ROWS) for at in range(0, rows, _TILE_ROWS))
+
+
+def weighted_gram(design: Array, weights: Array) -> Array:
+    """XᵀWX, summed over tiles in double precision."""
+    root = np.sqrt(weights).astype(design.dtype)[:, None]
+    rooted = (design[rows] * root[rows] for rows in tiles(len(design)))
+    return sum((tile.T @ tile for tile in rooted), np.zeros((design.shape[1],) * 2))
 
 
 def edges_below(edges: Array, values: Array) -> Array:
@@ -169,6 +177,18 @@ def products(chosen: Sequence[Product], lines: Array, precision: type = float) -
     return columns
 
 
+def _width(term: Product | Smooth) -> int:
+    return term.width if isinstance(term, Smooth) else 1
+
+
+def fill(columns: Array, terms: Sequence[Product | Smooth], lines: Array) -> None:
+    for term in terms:
+        own, columns = np.hsplit(columns, [_width(term)])
+        for rows in tiles(len(lines)):
+            some = lines[rows]
+            own[rows] = term(some) if isinstance(term, Smooth) else products([term], some)
+
+
 @cache
 def _curves_from_powers(degree: int) -> Array:
     """Legendre polynomials' coefficients. Shrinking the higher orders more makes a curve smooth."""
@@ -180,7 +200,7 @@ def _curves_from_powers(degree: int) -> Array:
 
 @dataclass(frozen=True)
 class AdditiveTerms:
-    """An intercept, the lines, a curve for some of them, and products of one to three shapes.
+    """An intercept, the lines, a curve for some of them, and the terms that were found.
 
     Attributes
     ----------
@@ -193,18 +213,22 @@ class AdditiveTerms:
     lines: Lines
     curved: tuple[int, ...] = ()
     degree: int = 0
-    products: tuple[Product, ...] = ()
+    found: tuple[Product | Smooth, ...] = ()
+
+    @property
+    def products(self) -> list[Product]:
+        return [term for term in self.found if not isinstance(term, Smooth)]
 
     def __call__(self, values: Array, spare: int = 0, precision: type = float) -> Array:
         """The columns, and then `spare` unfilled ones, which save copying them to add more."""
         first = 1 + len(self.lines.source)
         last = first + self.degree * len(self.curved)
-        end = last + len(self.products)
+        end = last + sum(map(_width, self.found))
         design: Array = np.empty((len(values), end + spare), precision, order="F")
         for rows in tiles(len(values)):
             tile, lines = design[rows], self.lines(values[rows])
             tile[:, 0], tile[:, 1:first] = 1, lines
-            tile[:, last:end] = products(self.products, lines)
+            fill(tile[:, last:], self.found, lines)
             powers = np.ones((self.degree + 1, len(lines)))
             for index, (covariate, knots, images, slopes) in enumerate(self._blends):
                 held = values[rows, covariate].clip(knots[0], knots[-1])
@@ -225,6 +249,7 @@ class AdditiveTerms:
     def groups(self) -> tuple[Array, Array]:
         """Each column's term, after the intercept, and each term's kind."""
         lines = np.unique(self.lines.source, return_counts=True)[1]
-        counts = [len(lines), len(self.curved), len(self.products)]
-        sizes = [*lines, *[self.degree] * counts[1], *[1] * counts[2]]
-        return np.repeat(np.arange(len(sizes)), sizes), np.repeat([LINE, CURVE, PRODUCT], counts)
+        sizes = [*lines, *[self.degree] * len(self.curved), *map(_width, self.found)]
+        kinds = [LINE] * len(lines) + [CURVE] * len(self.curved)
+        kinds += [SMOOTH if isinstance(term, Smooth) else PRODUCT for term in self.found]
+        return np.repeat(np.arange(len(sizes)), sizes), np.array(kinds, dtype=int)
