@@ -5,6 +5,7 @@ search that takes one covariate at a time, as trees do, then has nothing to star
 """
 
 from collections.abc import Iterator
+from functools import reduce
 from itertools import combinations
 from typing import NamedTuple
 
@@ -20,7 +21,8 @@ COLUMN_COST = 1.5
 _BINS = 24
 # In radians for each standard deviation. A wave between two of them still shows at the nearer.
 _FREQUENCIES = np.arange(-7.0, 8)
-_MOST_IN_TRIPLES = 10
+# Triples are many, so a small study scans only those of the best lines.
+_ROWS_PER_TRIPLE = 60
 _MOST_RIDGES = 3
 
 
@@ -38,11 +40,14 @@ class Scans:
 
     def __init__(self, lines: Array, among: tuple[int, ...], residual: Array) -> None:
         self.lines, self.factors = lines, among
-        self.sets = [*combinations(among, 2), *combinations(among[:_MOST_IN_TRIPLES], 3)]
+        triples = [
+            (*two, last) for at, last in enumerate(among) for two in combinations(among[:at], 2)
+        ]
+        self.sets = [*combinations(among, 2), *triples[: len(lines) // _ROWS_PER_TRIPLE]]
         self.ridges = [(each, _binned(each(lines))) for each in _ridges(lines, among, residual)]
         self.bins, self.waves = {line: _binned(lines[:, line]) for line in among}, {}
         for line, bins in self.bins.items():
-            sums, sizes = (np.bincount(bins, each, _BINS) for each in (lines[:, line], None))
+            sums, sizes = _tables([bins], lines[:, line], None)
             phases = np.outer(sums / sizes.clip(1), _FREQUENCIES)
             self.waves[line] = np.exp(1j * phases).astype(np.complex64)
 
@@ -59,19 +64,19 @@ class Scans:
         return sorted(tabled + products, key=lambda lead: -lead.excess)
 
     def _tabled(self, residual: Array, variance: Array) -> Iterator[Lead]:
+        # Part of a large study will show any wave across three lines that matters.
+        fewer = slice(None, None, min(1 + len(residual) // 40_000, 3))
+        thinned = residual[fewer] / np.sqrt(residual[fewer] @ residual[fewer] + 1e-300)
+        some = {line: bins[fewer].copy() for line, bins in self.bins.items()}
         for among in self.sets:
-            cells = self.bins[among[0]]
-            for line in among[1:]:
-                cells = cells * _BINS + self.bins[line]
-            cells = cells.astype(int)
-            sums = np.bincount(cells, residual, _BINS ** len(among))
+            if len(among) == 3:
+                yield self._wave(among, *_tables([some[line] for line in among], thinned))
+                continue
+            sums, variances = _tables([self.bins[line] for line in among], residual, variance)
             yield self._wave(among, sums)
-            if len(among) == 2:
-                excess = _roughness(sums, np.bincount(cells, variance, len(sums)), 2)
-                yield Lead(excess, among, tuple(Index((line,)) for line in among))
+            yield Lead(_roughness(sums, variances), among, tuple(Index((at,)) for at in among))
         for ridge, bins in self.ridges:
-            sums, variances = (np.bincount(bins, each, _BINS) for each in (residual, variance))
-            yield Lead(_roughness(sums, variances, 1), ridge.among, (ridge,))
+            yield Lead(_roughness(*_tables([bins], residual, variance)), ridge.among, (ridge,))
 
     def _wave(self, among: tuple[int, ...], sums: Array) -> Lead:
         """The peak of the residuals' periodogram."""
@@ -104,11 +109,17 @@ def _binned(values: Array) -> Array:
     return edges_below(edges, values).astype(np.int16)
 
 
-def _roughness(sums: Array, variances: Array, dimensions: int) -> float:
+def _tables(bins: list[Array], *values: Array | None) -> list[Array]:
+    """The sums of each of `values` in the cells that `bins` make."""
+    cells = reduce(lambda cells, more: cells * _BINS + more, bins).astype(int)
+    shape = (_BINS,) * len(bins)
+    return [np.bincount(cells, each, _BINS ** len(bins)).reshape(shape) for each in values]
+
+
+def _roughness(sums: Array, variances: Array) -> float:
     """The most by which the χ² of a table's smoothest cosines exceeds their cost."""
-    table = (sums / np.sqrt(variances + 1e-300)).reshape((_BINS,) * dimensions)
-    chosen = orders(dimensions)
-    scores = dctn(table, norm="ortho")[tuple(chosen[:, chosen.max(axis=0) < _BINS])]
+    cosines = tuple(orders(sums.ndim)[:, : sums.size - 1])
+    scores = dctn(sums / np.sqrt(variances + 1e-300), norm="ortho")[cosines]
     return np.cumsum(scores**2 - COLUMN_COST).max()
 
 
@@ -127,7 +138,7 @@ def _sums_of_four(rows: Array, weights: Array) -> Array:
 
 
 def _ridges(lines: Array, among: tuple[int, ...], residual: Array) -> Iterator[Index]:
-    """Where the residuals bend by more than chance (Li's principal Hessian directions).
+    """Along which the residuals bend most (Li's principal Hessian directions).
 
     These find a broad ridge across any number of lines, of which products take only the square.
     """
@@ -136,7 +147,6 @@ def _ridges(lines: Array, among: tuple[int, ...], residual: Array) -> Iterator[I
     hessian = (chosen.T * residual) @ chosen / np.sqrt(residual @ residual + 1e-300)
     bends, directions = np.linalg.eigh(inverse @ hessian @ inverse)
     for at in np.argsort(-np.abs(bends))[:_MOST_RIDGES]:
-        if abs(bends[at]) > 3 * np.linalg.norm(inverse):
-            weights = directions[:, at]
-            kept = np.flatnonzero(np.abs(weights) > 0.15 * np.abs(weights).max())
-            yield Index(tuple(among[each] for each in kept), weights[kept])
+        weights = directions[:, at]
+        kept = np.flatnonzero(np.abs(weights) > 0.15 * np.abs(weights).max())
+        yield Index(tuple(among[each] for each in kept), weights[kept])

@@ -9,7 +9,7 @@ from boundfit.core.arrays import Array
 from boundfit.models.features.shapes import QUANTILES, blend_with_ranks
 
 # The highest order of cosine in a curve, and in a surface.
-_ORDERS = {1: 56, 2: 16}
+_ORDERS = {1: 80, 2: 16}
 _QUANTILE_ROWS = 20_000
 
 
