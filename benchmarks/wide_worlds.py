@@ -59,6 +59,15 @@ def _knotted(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return x, np.vstack([np.sign(z[:4].prod(axis=0)), rule, slab, wave, z[18:]])
 
 
+def _folded(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A spiral, curved bands, a sawtooth in one subgroup, and a saturating product of four."""
+    x = np.vstack([z[:6], z[6] > 0.2, np.round(40 + 9 * z[7]), z[8:]])
+    spiral = np.sin(2 * np.arctan2(z[0], z[1]) + 3 * np.hypot(z[0], z[1]))
+    bands, teeth = np.cos(3 * z[2] + z[3] ** 2), ((z[4] + 0.7 * z[5]) % 2 - 1) * x[6]
+    product = np.arctan(2 * z[7] * z[8] * (z[9] - 0.5) * z[10])
+    return x, np.vstack([spiral, bands, teeth, product, z[11:13]])
+
+
 DESIGNS = {
     "linear": _linear,
     "curved": _curved,
@@ -67,6 +76,7 @@ DESIGNS = {
     "rippled": _rippled,
     "woven": _woven,
     "knotted": _knotted,
+    "folded": _folded,
 }
 
 

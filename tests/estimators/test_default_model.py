@@ -73,11 +73,17 @@ def stripes(data):
         (SCORES["curve"], {"cluster": "home", "weights": "w"}, "as the data need"),
         (SCORES["curve"], {"target": "overlap"}, "as the data need"),
         (SCORES["curve"], {"treatment": "z", "levels": [-1, 1], "covariates": "x"}, "curve(z)"),
+        (stripes, {"covariates": ["x", "z"]}, "as the data need"),
         (stripes, {"covariates": ["x", "z"]}, "cross-fitted"),
         (stripes, {"covariates": ["x", "z"], "cluster": "home"}, "cross-fitted"),
     ],
 )
-def test_the_estimate_depends_on_neither_the_seed_nor_the_order_of_rows(score, options, model):
+def test_the_estimate_depends_on_neither_the_seed_nor_the_order_of_rows(
+    score, options, model, monkeypatch
+):
+    if model == "cross-fitted":
+        # This leaves the stripes to the trees.
+        monkeypatch.setattr("boundfit.models.learners.pursuit._MOST_COLUMNS", 0)
     data = confounded(score, 8000 if score is stripes else 1500).assign(
         home=lambda d: d.index // 5, w=lambda d: 1 + d.index % 3
     )

@@ -97,7 +97,9 @@ def test_the_partitions_change_nothing(data, options, monkeypatch):
     assert_same_numbers(whole, run(padded[padded["y"] >= 0], n_boot=100, **options), 1e-6)
 
 
-def test_trees_that_saw_a_small_part_of_the_frame_support_no_conclusion(data):
+def test_trees_that_saw_a_small_part_of_the_frame_support_no_conclusion(data, monkeypatch):
+    # This leaves the pattern to the trees.
+    monkeypatch.setattr("boundfit.models.learners.pursuit._MOST_COLUMNS", 0)
     rng = np.random.default_rng(0)
     x = rng.uniform(-1, 1, (len(data), 4))
     boxes = (x.prod(axis=1) > 0) | (np.abs(x).sum(axis=1) < 1.2)

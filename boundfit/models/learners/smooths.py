@@ -46,11 +46,15 @@ def orders(dimensions: int) -> Array:
 
 @dataclass(frozen=True)
 class Smooth:
-    """The `width` smoothest cosines of one index, or products of those of two."""
+    """The `width` smoothest cosines of one index, or products of those of two.
+
+    `times` is a line that multiplies them all, for a pattern that is stronger in some people.
+    """
 
     indices: tuple[Index, ...]
     spreads: tuple[tuple[Array, Array], ...]
     width: int
+    times: int | None = None
 
     @classmethod
     def of(cls, lines: Array, *indices: Index) -> "Smooth":
@@ -67,4 +71,6 @@ class Smooth:
             for order in range(2, len(cosines)):
                 cosines[order] = 2 * cosines[1] * cosines[order - 1] - cosines[order - 2]
             columns = columns * cosines[along]
+        if self.times is not None:
+            columns *= lines[:, self.times].clip(-3, 3)
         return columns.T

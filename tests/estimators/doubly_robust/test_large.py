@@ -11,6 +11,7 @@ from scipy.special import expit
 
 from boundfit import confounding_bounds
 from boundfit.models.features.shapes import blend_with_ranks
+from boundfit.models.learners import pursuit
 from boundfit.models.learners.builtin import Named
 from boundfit.models.learners.sample import Sample
 from boundfit.models.learners.terms import AdditiveTerms, Lines
@@ -52,8 +53,13 @@ def test_a_stored_model_predicts_each_row_alone():
     np.testing.assert_allclose(some, model.predict(d[["x", "z", "w"]])[::-7], rtol=1e-10)
 
 
+@pytest.fixture
+def no_smooths(monkeypatch):
+    monkeypatch.setattr(pursuit, "_MOST_COLUMNS", 0)
+
+
 def striped(levels):
-    """Only trees can fit this, and the treatment has no effect."""
+    """Without smooths only trees can fit this. The treatment has no effect."""
     rng = np.random.default_rng(0)
     d = pd.DataFrame(rng.uniform(-1.5, 1.5, (ROWS, 2)), columns=["x", "z"])
     index = 1.5 * np.sign(np.sin(3 * (d.x + d.z)))
@@ -65,7 +71,7 @@ QUESTION = {"treatment": "a", "outcome": "y", "covariates": ["x", "z"], "n_boot"
 
 
 @pytest.mark.parametrize(("levels", "outside"), [(3, False), (2, True)])
-def test_folds_that_share_an_additive_part_do_as_well_as_separate_ones(levels, outside):
+def test_folds_that_share_an_additive_part_do_as_well_as_separate_ones(levels, outside, no_smooths):
     d = striped(levels)
     options = QUESTION | ({"target": d.loc[d.x > 0, ["x", "z"]]} if outside else {})
     shared, separate = (confounding_bounds(d, learner=name, **options) for name in (None, "auto"))
@@ -73,7 +79,7 @@ def test_folds_that_share_an_additive_part_do_as_well_as_separate_ones(levels, o
     assert abs(row(shared).estimate) < abs(row(separate).estimate) + 0.05
 
 
-def test_those_folds_depend_on_neither_the_seed_nor_the_order_of_rows():
+def test_those_folds_depend_on_neither_the_seed_nor_the_order_of_rows(no_smooths):
     d = striped(2)
     shuffled = confounding_bounds(d.sample(frac=1, random_state=0), **QUESTION | {"seed": 2})
     expected = row(confounding_bounds(d, **QUESTION)).estimate
