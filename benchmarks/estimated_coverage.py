@@ -58,7 +58,8 @@ class Scenario:
         for arm in (0, 1):
             own = t[t.a == arm]
             fitted = t.c.map((own.p * own.y).groupby(own.c).sum() / own.p.groupby(own.c).sum())
-            factor = np.where(t.a == arm, 1, self.gamma)
+            own_gamma = self.risk(arm, 1, 0) / self.risk(arm, 0, 0)
+            factor = np.where(t.a == arm, 1, own_gamma)
             means.append(t.p @ self.risk(arm, t.u, t.c))
             lows.append(t.p @ (fitted / factor))
             highs.append(t.p @ np.minimum(fitted * factor, 1))

@@ -138,6 +138,10 @@ elicit <- function(
   odds_ratio = NULL,
   hazard_ratio = NULL,
   mean_ratio = NULL,
+  mean_difference = NULL,
+  non_event_ratio = NULL,
+  treatment_odds = NULL,
+  prevalence = NULL,
   conf_low = NULL,
   conf_high = NULL,
   baseline_risk = NULL,
@@ -370,7 +374,7 @@ at <- function(x, share, reference_share = NULL) {
   call_python("at", environment(), method = TRUE)
 }
 
-benchmark <- function(x, covariates = NULL, times = 1) {
+benchmark <- function(x, covariates = NULL, times = 1, term = NULL) {
   call_python("benchmark", environment(), method = TRUE)
 }
 
@@ -396,6 +400,19 @@ edge_bounds <- function(graph, tail, head) {
 
 means <- function(x) {
   call_python("means", environment(), method = TRUE)
+}
+
+negative_control <- function(
+  x,
+  outcome,
+  data = NULL,
+  event = NULL,
+  threshold = NULL,
+  time = NULL,
+  horizon = NULL,
+  missing = NULL
+) {
+  call_python("negative_control", environment(), method = TRUE)
 }
 
 neighbours_of <- function(graph, nodes) {
@@ -427,7 +444,7 @@ resolve <- function(graph, nodes, what = "node") {
   call_python("resolve", environment(), method = TRUE)
 }
 
-sensitivity <- function(x, gammas, exposure_limit = NULL) {
+sensitivity <- function(x, gammas = NULL, treatment_odds = NULL, exposure_limit = NULL) {
   call_python("sensitivity", environment(), method = TRUE)
 }
 
@@ -443,7 +460,7 @@ subgraph <- function(graph, nodes) {
   call_python("subgraph", environment(), method = TRUE)
 }
 
-tipping_point <- function(x, null = NULL, term = NULL) {
+tipping_point <- function(x, null = NULL, term = NULL, edge = NULL) {
   call_python("tipping_point", environment(), method = TRUE)
 }
 

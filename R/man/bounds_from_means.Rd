@@ -24,7 +24,8 @@ away.}
 \item{share_treated}{The share of people treated, which adds the sharp bounds. Give it only for
 crude means, or within one stratum: with covariates, the sharp bounds need the rows.}
 \item{outcome_range}{The values that the outcome can take. By default two figures of at most 1 are
-risks, in (0, 1), and others lie in (0, inf).}
+risks, in (0, 1), unless the limit is a difference; and others have a floor of 0, if neither is
+below.}
 \item{exposure_limit}{\eqn{\kappa}{κ}: the largest factor by which any level of the confounder is
 commoner in one arm. It narrows the sharp bounds, so it needs \verb{share_treated}.}
 }

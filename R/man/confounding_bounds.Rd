@@ -1,9 +1,9 @@
 % Written by tools/generate.py from the Python package. Do not edit.
 \name{confounding_bounds}
 \alias{confounding_bounds}
-\title{Bound a causal effect, given a limit on what unmeasured confounders do to the outcome}
+\title{Bound a causal effect, given a limit on what unmeasured confounders can do}
 \description{
-Bound a causal effect, given a limit on what unmeasured confounders do to the outcome.
+Bound a causal effect, given a limit on what unmeasured confounders can do.
 
 It fits E(Y | a, c), averages the predictions at each treatment level, and applies VanderWeele and
 Tan's bounds and the sharp bounds, with bootstrap intervals. By default the estimate is flexible and
@@ -55,7 +55,7 @@ confounding_bounds(
 \item{data}{A pandas, polars or Arrow frame, or a list of multiply imputed copies of one; or a Dask
 frame, which is analysed by partition.}
 \item{treatment}{The treatment's column, or several for a joint treatment.}
-\item{outcome}{The outcome's column: binary, a count, or a nonnegative measurement.}
+\item{outcome}{The outcome's column: binary, a count, or a measurement of either sign.}
 \item{covariates}{The measured confounders' columns. Their curves and interactions are found from
 the data.}
 \item{formula}{The outcome model as for \verb{glm}, such as
@@ -75,11 +75,12 @@ duration.}
 \item{censored}{The outcome's values that mean censoring, where 0, blank or "censored" does not say
 it. Any other value that is not the event is a competing event.}
 \item{bounds}{\eqn{\Gamma}{Γ}, the largest factor by which unmeasured confounders can change the
-mean outcome; a pair (\eqn{\Lambda}{Λ}_L, \eqn{\Lambda}{Λ}_H), whose ratio is \eqn{\Gamma}{Γ}; or
-the result of \verb{elicit} or \verb{estimate_edge_bounds}. With no \verb{bounds}, \verb{graph} or
-\verb{confounder}, the summary gives the \eqn{\Gamma}{Γ} that would tip the result.}
-\item{graph}{A causal graph with bounded edges, or its dagitty text, from which \eqn{\Gamma}{Γ} is
-read.}
+mean outcome; a pair (\eqn{\Lambda}{Λ}_L, \eqn{\Lambda}{Λ}_H), whose ratio is \eqn{\Gamma}{Γ}; the
+result of \verb{estimate_edge_bounds}; or that of \verb{elicit}, which can limit the treatment's
+odds too, or the outcome on another scale. With no limit, the summary gives the one that would tip
+the result.}
+\item{graph}{A causal graph, or its dagitty text. It chooses or checks the covariates, and without
+\verb{bounds} its edges' bounds give the limits.}
 \item{confounder}{One or more columns that are known for only some rows, from which \eqn{\Gamma}{Γ}
 is estimated.}
 \item{sampling_probability}{The column of each row's known probability of having \verb{confounder}
@@ -87,7 +88,8 @@ measured. By default it is estimated from the outcome, the treatment and the cov
 \item{confounder_range}{The range over which a continuous \verb{confounder} is taken to vary, or a
 named list from each to its range. By default, the observed range.}
 \item{exposure_limit}{\eqn{\kappa}{κ}: the largest factor by which any level of the confounder is
-commoner in one arm than in another. It narrows the sharp bounds.}
+commoner in one arm than in another, as in an E-value. \verb{elicit(treatment_odds=)} gives narrower
+bounds.}
 \item{cross_check}{Have R's dagitty check the graph and the adjustment set.}
 \item{family}{"binomial", "poisson", "gaussian", "gamma" or a family such as Gamma(link = log), for
 a regression on the formula or on the covariates' main effects. A formula without it is logistic for
@@ -120,7 +122,7 @@ notebook.}
 }
 \value{
 It prints a summary, and has \verb{tidy}, \verb{sensitivity}, \verb{tipping_point},
-\verb{benchmark}, \verb{plot}, \verb{report} and \verb{to_json}.
+\verb{benchmark}, \verb{negative_control}, \verb{plot}, \verb{report} and \verb{to_json}.
 }
 \seealso{
 \link{boundfit-package} for data, formulas and errors; \link{results}.

@@ -1,13 +1,12 @@
 % Written by tools/generate.py from the Python package. Do not edit.
 \name{elicit}
 \alias{elicit}
-\title{Turn what an expert or a paper says about a confounder into a limit \eqn{\Gamma}{Γ}}
+\title{Turn what an expert or a paper says about a confounder into limits on it}
 \description{
-Turn what an expert or a paper says about a confounder into a limit \eqn{\Gamma}{Γ}.
+Turn what an expert or a paper says about a confounder into limits on it.
 
-Give one of the four ratios, \verb{risks}, \verb{means}, \verb{bounds}, \verb{confounders} or
-\verb{experts}. Each figure is about the confounder and the outcome, among people with the same
-treatment and covariates.
+Give a figure about the outcome, among people with the same treatment and covariates; or
+\verb{treatment_odds} or \verb{prevalence}, among people with the same covariates; or one of each.
 }
 \usage{
 elicit(
@@ -15,6 +14,10 @@ elicit(
   odds_ratio = NULL,
   hazard_ratio = NULL,
   mean_ratio = NULL,
+  mean_difference = NULL,
+  non_event_ratio = NULL,
+  treatment_odds = NULL,
+  prevalence = NULL,
   conf_low = NULL,
   conf_high = NULL,
   baseline_risk = NULL,
@@ -36,15 +39,24 @@ elicit(
 \arguments{
 \item{risk_ratio}{The risk in one group of the confounder over that in the other. For more than two
 groups, a list of each one's ratio against the same reference group.}
-\item{odds_ratio}{The same on these scales. They need \verb{baseline_risk}.}
-\item{hazard_ratio}{The same on these scales. They need \verb{baseline_risk}.}
+\item{odds_ratio}{The same on these scales, where they are used as they stand.}
+\item{hazard_ratio}{The same on these scales, where they are used as they stand.}
 \item{mean_ratio}{The same for an outcome that is a count, a rate or a measurement.}
-\item{conf_low}{The ratio's confidence limits, or lists of them. \eqn{\Gamma}{Γ} takes the one
-farther from 1.}
-\item{conf_high}{The ratio's confidence limits, or lists of them. \eqn{\Gamma}{Γ} takes the one
-farther from 1.}
-\item{baseline_risk}{The lowest risk that the reference group has, in any arm and at any covariates,
-by the end of follow-up; or a range, whose low end is used. 0 is always safe.}
+\item{mean_difference}{The same as a difference δ, in the units of an outcome of either sign.}
+\item{non_event_ratio}{The risk ratio for the event's absence, \eqn{\Gamma}{Γ}₋, alone or beside
+another figure.}
+\item{treatment_odds}{Tan's \eqn{\Lambda}{Λ}: the largest factor by which the confounder moves a
+person's odds of treatment from those of people with the same covariates. Its odds ratio with the
+treatment is a safe value.}
+\item{prevalence}{The prevalences of a binary confounder in the two arms, which give
+\eqn{\Lambda}{Λ}.}
+\item{conf_low}{The confidence limits of the ratio or difference for the outcome, or lists of them.
+The one farther from no effect is used.}
+\item{conf_high}{The confidence limits of the ratio or difference for the outcome, or lists of them.
+The one farther from no effect is used.}
+\item{baseline_risk}{Converts an odds or hazard ratio to a risk ratio. It is the lowest risk that
+the reference group has, in any arm and at any covariates, by the end of follow-up; or a range,
+whose low end is used.}
 \item{per}{For a ratio per unit of a continuous confounder, the size of that unit. By default 1.}
 \item{confounder_range}{For a ratio per unit, the confounder's lowest and highest values. The lowest
 is the reference group.}
@@ -70,7 +82,7 @@ analysis that differs in any of those that are given here is refused.}
 that differs in any of those that are given here is refused.}
 }
 \value{
-With \verb{gamma}, \verb{sentence} and \verb{tidy}. Pass it as \verb{bounds=}.
+With \verb{gamma}, \verb{limits}, \verb{sentence} and \verb{tidy}. Pass it as \verb{bounds=}.
 }
 \seealso{
 \link{boundfit-package} for data, formulas and errors; \link{results}.

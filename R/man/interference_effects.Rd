@@ -60,9 +60,8 @@ treatment. The effects then come from the front-door formula, which allows hidde
 each person's own treatment and outcome.}
 \item{share}{\eqn{\alpha}{α}, the probability of treatment under the policy; or several.}
 \item{reference_share}{\eqn{\alpha}{α}\eqn{_0}{₀}, that of the policy to compare with.}
-\item{bounds}{For groups: \eqn{\Gamma}{Γ}, a pair (\eqn{\Lambda}{Λ}_L, \eqn{\Lambda}{Λ}_H), or
-elicited bounds. It limits the factor by which all members' unmeasured confounders together can
-change a person's mean outcome.}
+\item{bounds}{For groups: \eqn{\Gamma}{Γ}, a pair (\eqn{\Lambda}{Λ}_L, \eqn{\Lambda}{Λ}_H), or any
+limits from \verb{elicit}. They are on all members' unmeasured confounders together.}
 \item{reference}{The treatment's value that means untreated; by default, the lower one.}
 \item{event}{The outcome's label that counts, if it has labels.}
 \item{threshold}{Analyse the risk that the outcome is above this value.}

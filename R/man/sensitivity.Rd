@@ -1,23 +1,26 @@
 % Written by tools/generate.py from the Python package. Do not edit.
 \name{sensitivity}
 \alias{sensitivity}
-\title{The table at each of several values of \eqn{\Gamma}{Γ}, without refitting}
+\title{The table at each of several limits, without refitting}
 \description{
-The table at each of several values of \eqn{\Gamma}{Γ}, without refitting.
+The table at each of several limits, without refitting.
 }
 \usage{
-sensitivity(x, gammas, exposure_limit = NULL)
+sensitivity(x, gammas = NULL, treatment_odds = NULL, exposure_limit = NULL)
 }
 \arguments{
 \item{x}{A result of class \verb{boundfit_confounding_bounds} or \verb{boundfit_effect_bounds} or
 \verb{boundfit_interference_effects}.}
-\item{gammas}{Values of \eqn{\Gamma}{Γ}, each at least 1. They are taken as known, even if the fit's
-own \eqn{\Gamma}{Γ} was estimated.}
-\item{exposure_limit}{One or more values of \eqn{\kappa}{κ}, each of which is paired with every
-\eqn{\Gamma}{Γ}. By default, the fit's.}
+\item{gammas}{Sizes of the fit's main limit: that on the outcome if it has one, such as
+\eqn{\Gamma}{Γ} or δ, and otherwise \eqn{\Lambda}{Λ}. They are taken as known, even if the fit's own
+\eqn{\Gamma}{Γ} was estimated. By default, the fit's.}
+\item{treatment_odds}{One or more values of \eqn{\Lambda}{Λ}, each of which is paired with every
+size of the limit on the outcome. By default, the fit's.}
+\item{exposure_limit}{The same for \eqn{\kappa}{κ}.}
 }
 \value{
-The columns of \verb{tidy}, then \verb{gamma}, and \verb{exposure_limit} if it was given here.
+The columns of \verb{tidy}, then \verb{gamma} for the main limit's size, and \verb{treatment_odds}
+or \verb{exposure_limit} if it was given here.
 }
 \seealso{
 \link{boundfit-package} for data, formulas and errors; \link{results}.

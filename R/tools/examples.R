@@ -22,6 +22,15 @@ sensitivity(fit, c(1.5, 2))
 tipping_point(fit, term = "ratio")
 benchmark(fit, "sex", times = 1:2)
 
+# negative_control ----
+children <- simulate_antihistamine()
+children$injury <- as.integer(seq_len(nrow(children)) %% 10 == 0)
+fit <- confounding_bounds(
+  children,
+  treatment = "antihistamine", formula = asthma ~ antihistamine + sex, n_boot = 200
+)
+negative_control(fit, "injury", data = children)
+
 # report, to_json, from_json ----
 fit <- confounding_bounds(
   simulate_antihistamine(),

@@ -111,6 +111,12 @@ def read_graph(graph: Any, data: Any, request: Request) -> GraphReading:
         lower_event=bool(graph.bounds)
         and _is_lower_event(data, columns.get(question.outcome[0]), request),
     )
+    left_out = [node for node in strength.latent if node in columns]
+    if left_out and covariates is not None and math.isinf(strength.gamma):
+        raise GraphError(
+            f"The covariates leave a back-door path open. {strength.explanation}",
+            f"Adjust for {joined(left_out)}, or leave out covariates= to have them chosen.",
+        )
     request = replace(request, treatment=[columns[node] for node in question.treatment])
     if formula is None:
         chosen = [columns[node] for node in strength.covariates]

@@ -2,19 +2,21 @@
 
 To first order, each estimator of the others' mean is their predictions plus some people's residuals
 with weights ω. The same weights carry the residuals' distribution over to the others, beside a
-flexible model of their scale. The bound holds for any quantile, so that model need not be refitted.
+flexible model of their scale. Once they also balance that model's columns, its errors cancel, and
+it need not be refitted.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.special import expit
 
-from boundfit.core.arrays import Array
+from boundfit.core.arrays import Array, summing_matrix
+from boundfit.core.designs import along
 from boundfit.data.sampling import Sampling
 from boundfit.data.study import Study
 from boundfit.inference.binning import slot_terms
@@ -22,7 +24,7 @@ from boundfit.inference.effects import ArmEstimate
 from boundfit.inference.linearised import FirstOrder, deviations
 from boundfit.inference.resampling import Inference, resample
 from boundfit.limits.residuals import ResidualBins
-from boundfit.models.learners.sample import Model, Sample
+from boundfit.models.learners.sample import Sample
 
 # The estimate's bins, and the replicates'. They are even in the logit of a residual's rank.
 _FINE, _COARSE = 256, 16
@@ -50,69 +52,129 @@ def unshrunk(columns: float, people: float) -> float:
     return float((1 - min(columns / people, 0.75)) ** -0.5)
 
 
+class Carried(NamedTuple):
+    """What an estimator made of a study.
+
+    `mean` is each row's prediction at the treatment that it had, or NaN if it has none. For each
+    level, `means` are the predictions for the target, and `weights` the rows' ω.
+    """
+
+    study: Study
+    mean: Array
+    means: Sequence[Array]
+    weights: Sequence[Array]
+
+    def features(self, level: int | None = None) -> pd.DataFrame:
+        """Of the study's rows, or of the target's at a level."""
+        study, frame = self.study, self.study.rows.frame
+        mean = np.where(np.isnan(self.mean), study.y, self.mean)
+        if level is not None:
+            frame, mean = (
+                (study.population.outside or study.rows).frame.copy(False),
+                self.means[level],
+            )
+            for name, value in study.treatment.settings[level].items():
+                frame[name] = pd.Series(value, frame.index, study.rows.frame[name].dtype)
+        columns = [frame[name] for name in (*study.treatment.names, *study.covariates)]
+        if np.isfinite(least := study.outcome.range[0]):
+            mean = np.log(np.maximum(mean - least, 1e-12))
+        return pd.DataFrame(dict(enumerate([*columns, pd.Series(mean, frame.index)])))
+
+    def standing_in(self, level: int) -> Array:
+        study = self.study
+        return (any(study.treatment.continuous) | (study.arm == level)) & (study.subgroup >= 0)
+
+    @property
+    def target_weights(self) -> Array:
+        """They add to the study's weight, if the target is a frame."""
+        population, total = self.study.population, self.study.rows.sampling.row_weights.sum()
+        weights = population.weights * population.member
+        return weights if population.outside is None else weights * total / weights.sum()
+
+
 @dataclass(frozen=True)
 class ScaleModel:
-    """The mean size of a residual, given the treatment, the covariates and the prediction."""
+    """The mean size of a residual, given the treatment, the covariates and the prediction.
 
-    model: Model
+    `steps` are what each of its columns adds to ω, as (level, subgroup, column).
+    """
+
+    model: Any
     typical: float
     inflation: float
-    edges: Array
+    edges: Array = field(default_factory=lambda: np.empty(0))
+    steps: Array | None = None
 
     @classmethod
-    def fitted(cls, study: Study, mean: Array, inflation: float) -> "ScaleModel":
-        """`mean` is each row's prediction at the treatment that it had, or NaN if it has none."""
+    def fitted(cls, carried: Carried, inflation: float) -> "ScaleModel":
         from boundfit.models.learners.builtin import Named
 
-        sampling, rows = study.rows.sampling, np.flatnonzero(~np.isnan(mean))
-        frame, sizes = _features(study, study.rows.frame, mean), np.abs(study.y - mean) * inflation
-        sample = Sample(frame, sizes, sampling.row_weights, sampling.cluster).take(rows)
+        study, frame = carried.study, carried.features()
+        sampling, rows = study.rows.sampling, np.flatnonzero(~np.isnan(carried.mean))
+        residual = (study.y - carried.mean) * inflation
+        sample = Sample(frame, np.abs(residual), sampling.row_weights, sampling.cluster).take(rows)
         model = Named("additive", _MOST_ROWS).fit_mean(sample, (0, np.inf), 0)
-        found = cls(model, float(sample.y.mean()) or 1.0, inflation, np.empty(0))
-        spread = found.spread(study, mean)
-        return replace(found, edges=Spread.of(spread.residual[rows], spread.scale[rows]).edges)
+        found = cls(model, float(sample.y.mean()) or 1.0, inflation)
+        scale = found._predict(frame)
+        edges = Spread.of(residual[rows], scale[rows]).edges
+        return replace(found, edges=edges, steps=found._balancing(carried, frame, scale))
 
-    def spread(self, study: Study, mean: Array) -> Spread:
-        mean = np.where(np.isnan(mean), study.y, mean)
-        scale = self._predict(_features(study, study.rows.frame, mean))
-        return Spread((study.y - mean) * self.inflation, scale, self.edges)
-
-    def sums(
-        self, study: Study, mean: Array, means: Sequence[Array], weights: Sequence[Array]
-    ) -> "ResidualSums":
-        """For each level, `means` are the predictions for the target, and `weights` the rows' ω."""
-        population, total = study.population, study.rows.sampling.row_weights.sum()
-        frame, groups = (population.outside or study.rows).frame, len(population.groups)
+    def sums(self, carried: Carried) -> "ResidualSums":
+        study, features = carried.study, carried.features()
+        population, group = study.population, np.maximum(study.subgroup, 0)
         size = population.member * (1.0 if population.tilt is None else population.tilt)
-        dose, levels = any(study.treatment.continuous), []
-        fixed = np.zeros((len(means), groups, WIDTH))
-        for at, setting in enumerate(study.treatment.settings):
-            given = frame.copy(deep=False)
-            for name, value in setting.items():
-                given[name] = pd.Series(value, frame.index, study.rows.frame[name].dtype)
-            wanted = (
-                size * (population.arm != at) * self._predict(_features(study, given, means[at]))
-            )
-            odds = weights[at] * (dose | (study.arm == at)) * (study.subgroup >= 0)
+        weights, groups = np.array(carried.weights), len(population.groups)
+        if self.steps is not None:
+            for rows, columns in self._columns(features):
+                weights[:, rows] += [along(columns, step, group[rows]) for step in self.steps]
+        levels, fixed = [], np.zeros((len(weights), groups, WIDTH))
+        for at, own in enumerate(weights):
+            wanted = size * (population.arm != at) * self._predict(carried.features(at))
+            odds = own * carried.standing_in(at)
             if population.outside is None:
                 levels.append((odds, wanted, size))
                 continue
             levels.append((odds, 0 * odds, 0 * odds))
-            share = population.weights * total / population.weights.sum()
             for slot, part in ((-2, wanted), (-1, size)):
-                fixed[at, :, slot] = np.bincount(population.group, share * part, groups)
-        spread, sampling = self.spread(study, mean), study.rows.sampling
-        return ResidualSums.of(spread, levels, np.maximum(study.subgroup, 0), sampling, fixed)
+                fixed[at, :, slot] = np.bincount(
+                    population.group, carried.target_weights * part, groups
+                )
+        residual = np.nan_to_num(study.y - carried.mean) * self.inflation
+        spread = Spread(residual, self._predict(features), self.edges)
+        return ResidualSums.of(spread, levels, group, study.rows.sampling, fixed)
+
+    def _balancing(self, carried: Carried, features: pd.DataFrame, scale: Array) -> Array | None:
+        """H⁻¹ d, where d is the imbalance that ω leaves in the columns times the scale."""
+        if (additive := getattr(self.model, "predictor", None)) is None:
+            return None
+        study, population = carried.study, carried.study.population
+        width, weights = len(additive.coefficients), study.rows.sampling.row_weights
+        shape = len(carried.weights), len(population.groups)
+        imbalance, hessian = np.zeros((*shape, width)), np.zeros((*shape, width, width))
+        for at, odds in enumerate(carried.weights):
+            wanted = carried.features(at)
+            others = carried.target_weights * (population.arm != at) * self._predict(wanted)
+            for rows, columns in self._columns(wanted):
+                imbalance[at] += (
+                    summing_matrix(population.group[rows], shape[1], others[rows]) @ columns
+                )
+            for group in range(shape[1]):
+                own = np.flatnonzero(carried.standing_in(at) & (study.subgroup == group))
+                for rows, columns in self._columns(features.take(own)):
+                    information = weights[own[rows]] * scale[own[rows]]
+                    imbalance[at, group] -= (information * odds[own[rows]]) @ columns
+                    hessian[at, group] += (columns.T * information) @ columns
+        penalties = (additive.penalties[:width] + 1e-9) * weights.sum() * self.typical
+        return np.linalg.solve(hessian + np.diag(penalties), imbalance[..., None])[..., 0]
+
+    def _columns(self, features: pd.DataFrame) -> Iterator[tuple[slice, Array]]:
+        from boundfit.models.learners.terms import as_numbers, tiles
+
+        additive, values = self.model.predictor, as_numbers(features)[0]
+        return ((rows, additive.terms(additive.codes(values[rows]))) for rows in tiles(len(values)))
 
     def _predict(self, features: pd.DataFrame) -> Array:
         return np.maximum(self.model.predict(features), 1e-6 * self.typical)
-
-
-def _features(study: Study, frame: pd.DataFrame, mean: Array) -> pd.DataFrame:
-    columns = [frame[name] for name in (*study.treatment.names, *study.covariates)]
-    if np.isfinite(least := study.outcome.range[0]):
-        mean = np.log(np.maximum(mean - least, 1e-12))
-    return pd.DataFrame(dict(enumerate([*columns, pd.Series(mean, frame.index)])))
 
 
 @dataclass(frozen=True)
@@ -127,14 +189,14 @@ class ResidualSums:
         At the data's own weights, as (level, subgroup, `WIDTH`).
     fine
         As (level, subgroup, with ω then with its positive part, scale then residual, fine bin).
-    squares
-        Of the people's positive weights times their scales, as (level, subgroup).
+    powers
+        Of the people's weights times their scales, as (level, subgroup, 2nd to 4th, fine bin).
     """
 
     terms: Any
     sums: Array
     fine: Array
-    squares: Array
+    powers: Array
 
     @classmethod
     def of(
@@ -167,13 +229,19 @@ class ResidualSums:
             for part in parts
         ]
         sums = fixed + (sampling.row_weights @ terms).reshape(fixed.shape)
-        each = sampling.row_weights**2 / sampling.frequency * spread.scale**2
-        squares = [np.bincount(group, each * np.maximum(o, 0) ** 2, groups) for o, *_ in levels]
+        each = sampling.row_weights / sampling.frequency * spread.scale
+        powers = [
+            np.bincount(
+                group * _FINE + bins, sampling.frequency * (each * odds) ** k, groups * _FINE
+            )
+            for odds, *_ in levels
+            for k in (2, 3, 4)
+        ]
         by_cell = np.moveaxis(np.reshape(fine, (-1, 2, 2, groups, _FINE)), 3, 1)
-        return cls(terms, sums, by_cell, np.array(squares))
+        return cls(terms, sums, by_cell, np.reshape(powers, (-1, 3, groups, _FINE)).swapaxes(1, 2))
 
     def __add__(self, other: "ResidualSums") -> "ResidualSums":
-        parts = self.sums + other.sums, self.fine + other.fine, self.squares + other.squares
+        parts = self.sums + other.sums, self.fine + other.fine, self.powers + other.powers
         return ResidualSums(None, *parts)
 
     @property
@@ -194,11 +262,13 @@ class ResidualSums:
 
         def added(arm: ArmEstimate, level: int, group: int) -> ArmEstimate:
             own, (weighted, reference) = self.sums[None, level, group], self.fine[level, group]
-            people = max(reference[0].sum() ** 2 / max(self.squares[level, group], 1e-300), 1)
-            exact = ResidualBins.of(weighted[None], own[:, -2], reference, people).over(own[:, -1:])
-            coarse = reference.reshape(2, _COARSE, -1).sum(axis=-1)
+            powers = self.powers[level, group]
+            exact = ResidualBins.of(weighted[None], own[:, -2], reference, powers).over(own[:, -1:])
+            coarse = [
+                each.reshape(len(each), _COARSE, -1).sum(axis=-1) for each in (reference, powers)
+            ]
             binned, replicates = (
-                ResidualBins.of(s[:, :-2].reshape(-1, 2, _COARSE), s[:, -2], coarse, people).over(
+                ResidualBins.of(s[:, :-2].reshape(-1, 2, _COARSE), s[:, -2], *coarse).over(
                     s[:, -1:]
                 )
                 for s in (own, again[:, level, group])

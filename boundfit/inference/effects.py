@@ -78,9 +78,9 @@ class _End(NamedTuple):
 
     estimates: Array
     replicates: Array
-    inflation: float
-    df: float
-    skewness: float
+    inflation: Array
+    df: Array
+    skewness: Array
     linear: bool
     matched: bool
 
@@ -220,11 +220,11 @@ class Comparison:
                 own = drawn.reshape(len(sizes[RATIO]), len(arms), -1)[:, index]
                 limits = replace(known, sizes=sizes | {RATIO: own})
             replicates.append(limits.bounds(method, arm.replicates, sign) - binning_cost)
-        corrections = np.mean([arm.correction for arm in self.arms[level]], axis=0)
-        lower, upper = zip(np.stack(estimates, -1), np.stack(replicates, -2), strict=True)
-        linear = self.arms[level][0].linear
-        kind = linear, linear and drawn is None
-        return _End._make([*lower, *corrections, *kind]), _End._make([*upper, *corrections, *kind])
+        odds = sizes.get(TREATMENT_ODDS) if needs_bins and intervals else None
+        sides = np.stack(estimates, -1), np.stack(replicates, -2), *_corrections(arms, odds)
+        kind = arms[0].linear, arms[0].linear and drawn is None
+        lower, upper = (_End._make([*side, *kind]) for side in zip(*sides, strict=True))
+        return lower, upper
 
     def tipping(
         self, method: Method, assumption: Assumption, row: tuple[str, int], null: float
@@ -313,6 +313,16 @@ class Comparison:
         shift *= 0.5 + _SKEWNESS_OF_WEIGHTS * ends[0].linear
         deviations = deviations * stretch[..., None] + shift[..., None]
         return Sampled(estimate, deviations, df, ends[0].matched)
+
+
+def _corrections(arms: Sequence[ArmEstimate], odds: Array | None) -> tuple[Array, Array, Array]:
+    """A `Correction`'s parts, for each end. Under Λ, a measured outcome's tails add their own."""
+    inflation, df, skewness = np.mean([[arm.correction] * 2 for arm in arms], axis=0).T[..., None]
+    tails = [arm.exact.residuals for arm in arms if arm.exact.residuals]
+    if odds is None or not tails:
+        return inflation, df, skewness
+    wider, unsteady, further = np.mean([each.corrections(odds[:, 0]) for each in tails], axis=0)
+    return inflation * wider, 1 / np.maximum(1 / df + unsteady, 1e-9), skewness + further
 
 
 def contrasts_of(outcome_range: tuple[float, float]) -> tuple[str, ...]:

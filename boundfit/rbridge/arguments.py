@@ -68,7 +68,10 @@ class Reader:
         if self.call == "parse_graph":
             arguments["text"] = _joined(arguments["text"])
         if "data" in arguments:
-            self._fetch_frames(arguments, parameters.keys(), given.get("time"))
+            # A fit that is run again needs its own columns too.
+            rerun = getattr(getattr(function, "__self__", None), "_rerun", None)
+            wanted = set(_names_in([*arguments.values(), getattr(rerun, "arguments", None)]))
+            self._fetch_frames(arguments, parameters.keys(), given.get("time"), wanted)
         return arguments
 
     def value(self, value: Any) -> Any:
@@ -105,11 +108,11 @@ class Reader:
             return self.value([*map(_keyed, value)] if isinstance(value, list) else _keyed(value))
         return self.value(value)
 
-    def _fetch_frames(self, arguments: dict[str, Any], parameters: Any, time: Any) -> None:
+    def _fetch_frames(self, arguments: dict[str, Any], parameters: Any, time: Any, wanted: set[str]) -> None:
         graph = None
         if arguments.get("graph") is not None:
             graph = arguments["graph"] = as_graph(arguments["graph"])
-        wanted = set(_names_in(list(arguments.values())))
+            wanted.update(graph.nodes)
         by_row_name = arguments.get("network") is not None and arguments.get("id") is None
         fetched: list[RFrame] = []
 

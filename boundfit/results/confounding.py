@@ -86,6 +86,7 @@ class ConfoundingBounds(EffectBounds):
         threshold: float | None = None,
         time: Any = None,
         horizon: Any = None,
+        censored: Any = None,
         missing: str | None = None,
     ) -> pd.DataFrame:
         """The least confounding that explains the association with an outcome that has no effect.
@@ -98,7 +99,7 @@ class ConfoundingBounds(EffectBounds):
             The column of an outcome that the treatment cannot affect.
         data
             The fit's frame, with that column. It is needed in R, and after pickling.
-        event, threshold, time, horizon, missing
+        event, threshold, time, horizon, censored, missing
             As in `confounding_bounds`, for this outcome.
 
         Returns
@@ -111,7 +112,8 @@ class ConfoundingBounds(EffectBounds):
         if str(outcome) == self.description.outcome:
             raise InputError(f"{outcome!r} is the fit's own outcome. Name one that has no effect.")
         coding = {"event": event, "threshold": threshold, "time": time, "horizon": horizon}
-        return least_confounding(self._rerun(data, outcome=outcome, missing=missing, **coding))
+        coding |= {"outcome": outcome, "censored": censored, "missing": missing}
+        return least_confounding(self._rerun(data, **coding))
 
     def _withheld_benchmarks(self) -> list[str]:
         return covariates_with_small_cells(self.studies[0])

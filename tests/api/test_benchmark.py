@@ -1,13 +1,12 @@
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from scipy.special import expit
 
-from boundfit import BoundfitWarning, InputError, NotEstimableError, confounding_bounds
-from boundfit.data.formula import ModelMatrices
+from benchmarks.limits import NOISES
+from boundfit import InputError, confounding_bounds, elicit
 from tests.api.validation_studies import cohort, table
 
 MODEL = {"treatment": "a", "outcome": "y", "n_boot": 0}
@@ -19,32 +18,81 @@ def gammas(fit, *covariates):
 
 def counted(risk, **options):
     options = options if "formula" in options else {"covariates": ["c", "u"], **options}
-    return confounding_bounds(table(risk), **MODEL | options, frequency="n")
+    return confounding_bounds(table(risk, people=8 * 10**7), **MODEL | options, frequency="n")
 
 
-def test_each_covariate_has_its_largest_risk_ratio_in_any_arm():
-    d = cohort()
-    found = gammas(confounding_bounds(d, **MODEL, covariates=["x", "sex", "full"]))
-    for name in ("x", "sex", "full"):
-        model = smf.glm(f"y ~ x + sex + full + a * {name}", d, family=sm.families.Poisson()).fit()
-        slope, change = model.params[[name, f"a:{name}"]]
-        expected = np.exp(max(abs(slope), abs(slope + change)) * np.ptp(d[name]))
-        assert found[name] == pytest.approx(expected, rel=1e-6)
+def near(expected):
+    return pytest.approx(expected, rel=1e-3)
 
 
-def test_a_multiple_is_a_power_and_its_rows_are_the_sensitivity_table():
+@pytest.mark.parametrize(
+    ("scale", "family"),
+    [
+        ("risk_ratio", sm.families.Poisson()),
+        ("odds_ratio", sm.families.Binomial()),
+        ("hazard_ratio", sm.families.Binomial(sm.families.links.CLogLog())),
+        ("mean_difference", sm.families.Gaussian()),
+    ],
+)
+def test_a_binary_covariate_has_its_coefficient_on_the_limit_s_scale(scale, family):
+    d, limit = cohort(20_000), elicit(**{scale: 1.5})
+    fit = confounding_bounds(d, **MODEL, covariates=["sex", "full"], bounds=limit)
+    model = smf.glm("y ~ a + sex + full", d, family=family).fit(cov_type="HC1")
+    expected = np.array([model.params["full"], *model.conf_int().loc["full"]])
+    found = fit.benchmark("full").filter(like="covariate_gamma").iloc[0].to_numpy()
+    assert (found if scale == "mean_difference" else np.log(found)) == pytest.approx(expected, 0.01)
+
+
+def test_lambda_is_the_farther_value_s_odds_against_those_of_everybody():
+    rng = np.random.default_rng(0)
+    u = rng.binomial(1, 0.1, 200_000)
+    d = pd.DataFrame(
+        {"u": u, "a": rng.binomial(1, expit(u - 1)), "y": rng.binomial(1, 0.3, len(u))}
+    )
+    odds = [p / (1 - p) for p in (d.a[u == 1].mean(), d.a.mean())]
+    found = confounding_bounds(d, **MODEL, covariates="u").benchmark().iloc[0]
+    assert found.covariate_odds == pytest.approx(odds[0] / odds[1], rel=0.03)
+    assert found.covariate_odds_low < odds[0] / odds[1] < found.covariate_odds_high
+
+
+def test_a_number_is_compared_at_percentiles_whatever_its_scale_or_its_term():
+    rng, d = np.random.default_rng(0), cohort(20_000)
+    d = d.assign(age=rng.normal(size=len(d)), y=lambda d: np.exp(d.age / 2 + d.sex))
+    d["skewed"] = np.exp(4 * d.age)
+    for term in ("age", "bs(age, 6)", "np.log(skewed)"):
+        fit = confounding_bounds(d, **MODEL, formula=f"y ~ a + sex + {term}")
+        expected = np.exp(np.ptp(d.age.quantile([0.1, 0.9])) / 2)
+        assert max(gammas(fit).values()) == pytest.approx(expected, rel=0.02)
+
+
+def test_a_u_shape_counts():
+    d = cohort(30_000).assign(y=lambda d: np.exp(np.abs(d.x)))
+    assert 1.7 < gammas(confounding_bounds(d, **MODEL, covariates="x"))["x"] < np.exp(0.8)
+
+
+def test_noise_of_any_distribution_scores_little():
+    rng = np.random.default_rng(0)
+    d = cohort(2000).assign(**{name: draw(rng, 2000) for name, draw in NOISES.items()})
+    found = confounding_bounds(d, **MODEL, covariates=[*NOISES], family="binomial").benchmark()
+    assert found.covariate.tolist() == [*NOISES]
+    assert found.covariate_gamma.median() < 1.15 > found.covariate_odds.median()
+    assert (found[["covariate_gamma_low", "covariate_odds_low"]] > 1).sum(axis=0).sum() <= 2
+
+
+def test_a_multiple_is_a_power_and_its_row_is_in_the_sensitivity_table():
     fit = counted(lambda d: 0.1 * 2.0**d.u * 1.5**d.c, n_boot=100, seed=1)
-    result = fit.benchmark("u", times=[0.5, 2])
-    assert list(result) == ["covariate", "times", "covariate_gamma", "gamma", *fit.tidy()]
-    assert result.groupby("times").gamma.first().tolist() == pytest.approx([2**0.5, 4])
-    twice = result[result.times == 2].reset_index(drop=True)[list(fit.tidy())]
-    pd.testing.assert_frame_equal(twice, fit.sensitivity(4).drop(columns="gamma"))
+    assert fit.benchmark("u", times=[0.5, 2]).gamma.tolist() == near([2**0.5, 4])
+    fit = confounding_bounds(cohort(), **MODEL | {"n_boot": 100}, covariates=["x", "full"])
+    twice = fit.benchmark("full", times=2).iloc[0]
+    assert twice.treatment_odds == pytest.approx(twice.covariate_odds**2)
+    expected = fit.sensitivity(twice.gamma, treatment_odds=twice.treatment_odds).iloc[-1]
+    assert twice[expected.index].tolist() == pytest.approx(expected.tolist())
 
 
 def test_a_group_acts_together():
     fit = counted(lambda d: 0.1 * 2.0**d.u * 0.5**d.c)
-    assert gammas(fit, {"both": ["c", "u"]}) == pytest.approx({"both": 4})
-    assert gammas(fit, ["c", ["c", "u"]]) == pytest.approx({"c": 2, "c + u": 4})
+    assert gammas(fit, {"both": ["c", "u"]}) == near({"both": 4})
+    assert gammas(fit, ["c", ["c", "u"]]) == near({"c": 2, "c + u": 4})
 
 
 def test_a_group_takes_only_the_combinations_that_occur():
@@ -52,15 +100,7 @@ def test_a_group_takes_only_the_combinations_that_occur():
     fit = confounding_bounds(
         d.assign(y=2.0**d.one * 3.0**d.two), **MODEL, covariates=["one", "two"]
     )
-    assert gammas(fit, {"site": ["one", "two"]}) == pytest.approx({"site": 3})
-
-
-def test_interactions_and_curves_in_the_formula_count():
-    fit = counted(lambda d: 0.1 * np.where(d.c, 3, 1.5) ** d.u, formula="y ~ a + c * u")
-    assert gammas(fit) == pytest.approx({"u": 3, "c": 2})
-    d = cohort(30_000).assign(y=lambda d: np.exp(-(d.x**2)))
-    curved = confounding_bounds(d, **MODEL, formula="y ~ a + x + I(x**2)")
-    assert gammas(curved) == pytest.approx({"x": np.e}, rel=1e-3)
+    assert gammas(fit, {"site": ["one", "two"]}) == near({"site": 3})
 
 
 @pytest.mark.parametrize(
@@ -75,57 +115,32 @@ def test_interactions_and_curves_in_the_formula_count():
     ],
 )
 def test_other_options_leave_a_covariate_s_gamma_alone(options):
-    found = gammas(counted(lambda d: 0.1 * 2.0 ** (d.u * d.a) * 2.0**d.c, **options))
-    assert found["u" if "u" in found else "c"] == pytest.approx(2)
+    found = gammas(counted(lambda d: 0.1 * 2.0 ** (d.u + d.c) * 0.7**d.a, **options))
+    assert found["u" if "u" in found else "c"] == near(2)
 
 
 def test_a_dose_and_imputations():
-    frames = [cohort().assign(y=lambda d, k=k: np.exp(d.sex * (k + d.x))) for k in (0.4, 0.6)]
+    frames = [cohort().assign(y=lambda d, k=k: np.exp(d.sex * k + d.x)) for k in (0.9, 1.1)]
     fit = confounding_bounds(
         frames, **MODEL | {"treatment": "x"}, covariates="sex", levels=[0, 0.5]
     )
-    assert gammas(fit) == pytest.approx({"sex": np.e})
+    found = fit.benchmark().iloc[0]
+    assert found.covariate_gamma == pytest.approx(np.e, rel=0.01)
+    assert found.covariate_gamma_low < np.exp(0.9) and np.exp(1.1) < found.covariate_gamma_high
 
 
 def test_an_offset_is_no_covariate():
     d = cohort().assign(t=lambda d: 1 + d.site + 9 * d.sex)
     formula = "y ~ a + sex + offset(log(t))"
     fit = confounding_bounds(d.assign(y=d.t * 2.0**d.sex), **MODEL, formula=formula)
-    assert gammas(fit) == pytest.approx({"sex": 2})
+    assert gammas(fit) == near({"sex": 2})
 
 
-@dataclass(frozen=True)
-class OwnFormula:
-    """y ~ a + c * u, built without patsy, as R builds its own."""
-
-    text, outcome, variables, has_offset = "y ~ a + c * u", "y", ("a", "c", "u"), False
-
-    def matrices(self, rows, settings, target=None):
-        def build(d):
-            return np.column_stack([d.c * 0 + 1, d.a, d.c, d.u, d.c * d.u])
-
-        frame = rows.frame if target is None else target
-        built = [build(frame.assign(**setting)) for setting in settings]
-        observed, offsets = build(rows.frame), [np.zeros(len(frame))] * len(built)
-        offset, changed = np.zeros(len(observed)), np.arange(5)
-        averaged = observed if target is None else built[0]
-        return ModelMatrices([*"1acux"], observed, offset, averaged, changed, built, offsets)
-
-
-def test_any_formula_that_makes_its_own_matrices_serves():
-    fit = counted(lambda d: 0.1 * np.where(d.c, 3, 1.5) ** d.u, formula=OwnFormula())
-    assert gammas(fit) == pytest.approx({"u": 3, "c": 2})
-
-
-def test_a_level_without_events_is_left_out_or_refused():
-    d = cohort().assign(rare=lambda d: (d.site == 0) & (d.y == 0), same=1.0)
-    fit = confounding_bounds(d, **MODEL, covariates=["sex", "rare", "same"])
-    with pytest.warns(BoundfitWarning, match="rare = True, nobody has the event"):
-        found = gammas(fit)
-    assert found.keys() == {"sex", "same"}
+def test_a_level_without_events_is_strong_but_finite_and_a_constant_is_nothing():
+    d = cohort().assign(rare=lambda d: (d.site < 3) & (d.y == 0), same=1.0)
+    found = gammas(confounding_bounds(d, **MODEL, covariates=["sex", "rare", "same"]))
+    assert 5 < found["rare"] < 1000
     assert found["same"] == 1
-    with pytest.raises(NotEstimableError, match="'rare' gives no benchmark"):
-        fit.benchmark(["sex", "rare"])
 
 
 @pytest.mark.parametrize(

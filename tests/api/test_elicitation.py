@@ -118,7 +118,11 @@ def test_the_same_event_is_recognised_however_it_is_typed():
     [
         ({}, "Say what is known"),
         ({"risk_ratio": 2, "risks": (0.1, 0.2)}, "cannot be used together"),
-        ({"odds_ratio": 2}, "needs baseline_risk="),
+        ({"treatment_odds": 2, "prevalence": (0.1, 0.2)}, "each gives Λ"),
+        ({"prevalence": (0, 0.2)}, "prevalence"),
+        ({"prevalence": (20, 40)}, "prevalence"),
+        ({"treatment_odds": 2, "conf_high": 3}, "has no use"),
+        ({"confounders": [2, elicit(mean_difference=1)]}, "one scale"),
         ({"hazard_ratio": 2, "baseline_risk": 1}, "below 1"),
         ({"risk_ratio": 2, "baseline_risk": 0.1}, "no use with risk_ratio="),
         ({"risks": (0.1, 0.2), "conf_low": 1}, "no use with risks="),
@@ -164,3 +168,32 @@ def test_the_assumption_is_said_back():
         "         For smoking and poverty together: 2 × 1.2, if each holds at every level\n"
         "         of the others, so Γ = 2.4."
     )
+
+
+@pytest.mark.parametrize(
+    ("said", "limits"),
+    [
+        ({"odds_ratio": 0.5}, {"odds_ratio": 2}),
+        ({"hazard_ratio": 1.5, "conf_low": 1.1, "conf_high": 2}, {"hazard_ratio": 2}),
+        (
+            {"mean_difference": -0.1, "per": 5, "confounder_range": (20, 40)},
+            {"mean_difference": 0.4},
+        ),
+        ({"prevalence": (0.9, 0.6)}, {"treatment_odds": 4}),
+        ({"risk_ratio": 2, "non_event_ratio": 0.8}, {"outcome_ratio": 2, "non_event_ratio": 1.25}),
+        ({"confounders": [elicit(odds_ratio=2), 1.5]}, {"outcome_ratio": 3}),
+        ({"confounders": [elicit(mean_difference=2)] * 2}, {"mean_difference": 4}),
+        ({"confounders": [elicit(risk_ratio=2, treatment_odds=3), 2]}, {"outcome_ratio": 4}),
+        (
+            {
+                "experts": [
+                    elicit(risk_ratio=2, treatment_odds=3),
+                    elicit(bounds=4, treatment_odds=2),
+                ]
+            },
+            {"outcome_ratio": 4, "treatment_odds": 3},
+        ),
+    ],
+)
+def test_each_figure_gives_a_limit_on_its_own_scale(said, limits):
+    assert elicit(**said).limits == pytest.approx(limits)

@@ -1,6 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import logit
 
 import boundfit as bf
 from tests.helpers import assert_same_numbers, ends, limits, rows, run
@@ -8,6 +11,7 @@ from tests.helpers import assert_same_numbers, ends, limits, rows, run
 EXAMPLE_2 = """dag { A [exposure]  Y [outcome]  U [latent]  W [latent]
     W -> U %s  W -> A %s  U -> A %s  C -> U  C -> Y  A -> Y  U -> Y [lower=1, upper=2] }"""
 UNSIGNED, SIGNED = EXAMPLE_2 % (("",) * 3), EXAMPLE_2 % (("[lower=1]",) * 3)
+ROLES = {"treatment": "A", "outcome": "Y", "covariates": "C"}
 
 
 @pytest.fixture
@@ -34,6 +38,44 @@ def test_signed_edges_give_the_papers_minus_0_19(children):
     assert rows(fit.tipping_point(), "signed", "ratio")["gamma"].item() == float("inf")
 
 
+TEXTBOOK = "dag { A [exposure]  Y [outcome]  U [latent]  U -> A %s  U -> Y %s  C -> {A Y}  A -> Y }"
+
+
+def test_a_graph_without_bounds_picks_the_covariates_for_a_limit_that_is_given(children):
+    fit = bf.confounding_bounds(children, graph=TEXTBOOK % ("", ""), bounds=2, seed=1, n_boot=50)
+    assert_same_numbers(fit, run(children, treatment="A", outcome="Y", covariates="C", n_boot=50))
+    unlimited = bf.confounding_bounds(children, graph=TEXTBOOK % ("", ""), n_boot=0)
+    assert unlimited.tipping_point().equals(run(children, **ROLES).tipping_point())
+
+
+def test_signs_alone_give_one_side(children):
+    fit = bf.confounding_bounds(children, graph=TEXTBOOK % (("[lower=1]",) * 2), n_boot=0)
+    assert ends(fit, "signed", "difference") == pytest.approx([0.03 - 0.625, -0.19])
+
+
+@pytest.mark.parametrize("on_outcome", ["", "[lower=1, upper=2]"])
+def test_bounds_on_the_arrow_into_the_treatment_give_lambda(children, on_outcome):
+    graph = TEXTBOOK % ("[lower=1, upper=1.5, lower_neg=0.5, upper_neg=1]", on_outcome)
+    fit = bf.confounding_bounds(children, graph=graph, n_boot=0)
+    said = bf.elicit(treatment_odds=3, risk_ratio=2 if on_outcome else None)
+    assert fit.limits == said.limits
+    expected = ends(run(children, bounds=said, **ROLES), "sharp", "ratio")
+    assert ends(fit, "sharp", "ratio") == pytest.approx(expected)
+
+
+@given(st.integers(0, 2**32))
+def test_no_two_causes_of_the_treatment_exceed_the_graph_s_lambda(seed):
+    rng = np.random.default_rng(seed)
+    chance, people = rng.uniform(0.05, 0.95, (2, 2)), rng.dirichlet(np.ones(4)).reshape(2, 2)
+    text = "U [latent]  V [latent]  U -> V  {U V} -> Y  A -> Y"
+    for name, table in {"U": chance, "V": chance.T}.items():
+        up, down = table[1] / table[0], (1 - table[1]) / (1 - table[0])
+        sizes = [f(1, *ratios) for ratios in (up, down) for f in (min, max)]
+        text += "  {} -> A [lower={}, upper={}, lower_neg={}, upper_neg={}]".format(name, *sizes)
+    shift = np.abs(logit(chance) - logit(np.sum(people * chance))).max()
+    assert np.exp(shift) <= bf.confounding_strength(text, "A", "Y").treatment_odds < np.inf
+
+
 def test_the_sign_follows_the_levels_own_order_and_not_the_reference(children):
     fit = bf.confounding_bounds(children, graph=SIGNED, reference=1, n_boot=0)
     assert ends(fit, "signed", "difference") == pytest.approx([0.19, 0.33])
@@ -48,8 +90,9 @@ def test_no_signed_rows_without_an_order_or_for_an_outside_frame(children):
 
 
 def test_the_lower_event_needs_bounds_of_its_own(children):
-    with pytest.raises(bf.GraphError, match="lower_neg"):
-        bf.confounding_bounds(children, graph=UNSIGNED, event=0)
+    unlimited = bf.confounding_bounds(children, graph=UNSIGNED, event=0, n_boot=0)
+    assert unlimited.gamma is None
+    assert "lower_neg" in str(unlimited)
     graph = SIGNED.replace("upper=2", "upper=2, lower_neg=0.8, upper_neg=1")
     fit = bf.confounding_bounds(children, graph=graph, event=0, n_boot=0)
     assert fit.gamma == pytest.approx(1.25)
@@ -78,9 +121,8 @@ def test_whole_number_columns_match_their_nodes(children):
         (UNSIGNED, {"by": "M"}, "'M'"),
         (UNSIGNED.replace("A -> Y", "A -> M -> Y"), {"formula": "Y ~ A + C + M"}, "'M'.*descend"),
         (UNSIGNED.replace("A -> Y", "A -> M -> Y"), {"by": "M"}, "'M'.*descend"),
-        (UNSIGNED.replace(", upper=2", ""), {}, "Bound U -> Y"),
         (UNSIGNED, {"covariates": []}, "C -> Y"),
-        (UNSIGNED, {"bounds": 2}, "together"),
+        (UNSIGNED, {"covariates": [], "bounds": 2}, "C -> Y"),
     ],
 )
 def test_a_graph_that_does_not_suit_the_analysis_is_explained(children, graph, options, message):

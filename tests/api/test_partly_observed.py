@@ -214,7 +214,7 @@ class TestWhoWasMeasured:
 
 
 class TestUncertainty:
-    def test_widens_the_intervals_but_not_the_bounds(self):
+    def test_widens_the_intervals_but_each_arm_needs_only_its_own(self):
         d = cohort(share=0.2)
         joint = confounding_bounds(d, **SEEDED)
         plain = {**SEEDED, "confounder": None}
@@ -222,9 +222,9 @@ class TestUncertainty:
         known = row(confounding_bounds(d, **plain, bounds=joint.gamma), "sharp")
         for fit in (joint, passed):
             sharp = row(fit, "sharp")
-            assert (sharp.lower, sharp.upper) == pytest.approx((known.lower, known.upper))
-            assert sharp.conf_low < 0.85 * known.conf_low
-            assert sharp.conf_high > 1.15 * known.conf_high
+            assert known.lower < sharp.lower < sharp.upper < known.upper
+            assert sharp.conf_low / sharp.lower < 0.9 * known.conf_low / known.lower
+            assert sharp.conf_high / sharp.upper > 1.1 * known.conf_high / known.upper
 
     def test_gamma_and_the_means_share_their_replicates(self):
         # A few heavily weighted people decide both Γ and the treated risk.

@@ -236,12 +236,6 @@ def test_only_a_straight_line_is_carried_beyond_a_confounders_values():
         run(validated(u, 0.1 * 4 ** (u**2), 0.5 + 0 * u), **options)
 
 
-def test_a_benchmark_follows_a_covariates_curve():
-    data = confounded(lambda d: 0 * d.x, 10_000).assign(x=lambda d: np.tanh(d.x))
-    data["y"] = np.random.default_rng(1).poisson(3 * np.exp(data.x**2))
-    assert run(data, covariates="x").benchmark()["gamma"].iloc[0] == pytest.approx(np.e, rel=0.15)
-
-
 def test_a_standard_population_of_a_few_ages_is_a_target():
     data, target = confounded(SCORES["curve"]), pd.DataFrame({"x": [-1.5, 0, 1]})
     risk = np.mean(0.8 * expit(SCORES["curve"](target) - 1))

@@ -13,6 +13,8 @@ from boundfit.data.rows import read_rows
 from boundfit.data.sampling import Sampling
 from boundfit.inference.resampling import Inference, resample
 from boundfit.limits.limit import RATIO
+from boundfit.limits.methods import Method
+from boundfit.limits.narrowest import Limits
 from boundfit.models import glm, refit
 from tests.helpers import assert_same_numbers, limits, run
 
@@ -70,7 +72,8 @@ def test_binned_replicates_of_a_capped_bound_track_row_by_row_ones_from_outside(
         risk = predictions(data, formula, "binomial", weights, "qsmk")
         moved = np.where(data["qsmk"] == 1, risk, np.minimum(3 * risk, 1))
         exact.append(np.average(moved, weights=weights))
-    binned = RATIO.sharp(fit.fits[0].arms[0][1].replicates, 3, (0, 1)).upper
+    threefold = Limits({RATIO: np.array([[3.0]])}, (0, 1))
+    binned = threefold.bounds(Method.SHARP, fit.fits[0].arms[0][1].replicates)[1, 0]
     assert (binned >= exact).all()
     assert np.std(binned - exact) < 0.1 * np.std(exact)
     assert np.mean(binned - exact) < 0.25 * np.std(exact)

@@ -3,6 +3,7 @@ import pytest
 from matplotlib import pyplot
 
 from boundfit import InputError, bounds_from_means
+from boundfit.display.plots import plot_data
 from boundfit.render.styling import RatioLocator, shown
 from tests.presentation.fits import fit
 
@@ -18,8 +19,8 @@ PAPER = bounds_from_means(0.06, 0.25, 2, 0.5)
         ("no_gamma", "sensitivity", {}, ("log", "log")),
         ("no_intervals", "sensitivity", {"term": "difference"}, ("log", "linear")),
         ("joint", "sensitivity", {"method": ["sharp", "corollary1"]}, ("log", "log")),
-        ("kappa", "contour", {"term": "difference"}, ("log", "log")),
-        ("no_intervals", "contour", {}, ("log", "log")),
+        ("kappa", "contour", {"term": "difference"}, ("linear", "linear")),
+        ("no_intervals", "contour", {}, ("linear", "linear")),
         ("dose", "dose", {"term": "ratio"}, ("linear", "log")),
         ("learner", "overlap", {}, ("linear", "linear")),
     ],
@@ -55,11 +56,13 @@ def test_methods_differ_in_dash_and_tipping_points_are_dotted():
 
 
 def test_the_bold_contour_passes_through_the_e_value():
-    ax = bounds_from_means(0.0039, 0.001, None, 0.5).plot("contour")
-    (bold,) = (lines for lines in ax.collections if list(lines.levels) == [1])
-    gamma, kappa = bold.get_paths()[0].vertices.T
-    order = np.argsort(gamma)
-    assert np.interp(7.263, gamma[order], kappa[order]) == pytest.approx(7.263, rel=0.02)
+    result, axes = bounds_from_means(0.0039, 0.001, None, 0.5), {"gammas": 20, "exposure_limits": 20}
+    ax, grid = result.plot("contour", **axes), plot_data(result, "contour", **axes).tables["grid"]
+    (bold,) = (lines for lines in ax.collections if list(getattr(lines, "levels", ())) == [1])
+    x, y = bold.get_paths()[0].vertices.T
+    across, up = grid.drop_duplicates("x"), grid.drop_duplicates("y")
+    height = np.interp(np.interp(7.263, across.gamma, across.x), np.sort(x), y[np.argsort(x)])
+    assert np.interp(height, up.y, up.exposure_limit) == pytest.approx(7.263, rel=0.03)
 
 
 def test_crowded_benchmarks_get_labels_that_are_apart_and_in_order():

@@ -62,7 +62,7 @@ def test_the_report_has_every_part_and_every_number():
 
 @pytest.mark.parametrize(
     ("name", "pictures"),
-    [("graph", 5), ("learner", 4), ("dose", 4), ("outside", 3), ("many_subgroups", 2)],
+    [("graph", 5), ("learner", 4), ("dose", 4), ("outside", 4), ("many_subgroups", 2)],
 )
 def test_the_pictures_that_suit_lie_inside_the_file(name, pictures):
     assert len(page(name).picture_texts) == pictures

@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from boundfit import InputError, bounds_from_means
+from boundfit import InputError, bounds_from_means, elicit
 from boundfit.display.plots import plot_data
 from tests.presentation.fits import fit
 
@@ -83,7 +83,8 @@ def test_benchmarks_are_marked_and_none_is_left_off_silently():
 
 @pytest.mark.parametrize(("treated", "control"), [(0.003, 0.001), (0.001, 0.003)])
 def test_the_contours_are_ding_and_vanderweeles_factor(treated, control):
-    grid = plot_data(bounds_from_means(treated, control, None, 0.5), "contour").tables["grid"]
+    result = bounds_from_means(treated, control, None, 0.5)
+    grid = plot_data(result, "contour", gammas=20, exposure_limits=20).tables["grid"]
     gamma, kappa = grid["gamma"], grid["exposure_limit"]
     factor = gamma * kappa / (gamma + kappa - 1)
     assert np.allclose(grid["bound"], 3 / factor if treated > control else factor / 3)
@@ -95,7 +96,24 @@ def test_the_contours_do_not_depend_on_the_fits_own_kappa():
     axes = {"gammas": [1, 2, 8], "exposure_limits": [1, 3, 8]}
     limited, free = (plot_data(fit(name), "contour", **axes) for name in ("kappa", "plain"))
     assert limited.tables["grid"].equals(free.tables["grid"])
-    assert limited.tables["assumed"].values.tolist() == [[2, 3]]
+    assert limited.tables["assumed"][["gamma", "exposure_limit"]].values.tolist() == [[2, 3]]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        {"risk_ratio": 2.9},
+        {"risk_ratio": 3.1},
+        {"treatment_odds": 3.1},
+        {"odds_ratio": 9, "treatment_odds": 2},
+    ],
+)
+def test_the_assumption_lies_where_the_contours_agree_with_the_verdict(said):
+    result = bounds_from_means(0.003, 0.001, elicit(**said), 0.5)
+    tables = plot_data(result, "contour").tables
+    there = tables["grid"].merge(tables["assumed"])
+    assert there["bound"].item() == pytest.approx(result.tidy()["lower"].iloc[-1], rel=1e-4)
+    assert there["reached"].item() == ("both a lower and" in " ".join(str(result).split()))
 
 
 def test_a_dose_curve_has_every_dose_and_a_ratio_marks_its_reference():
@@ -137,7 +155,7 @@ def test_overlap_shows_one_propensity_in_each_arm():
         ("subgroups", "bounds", {"group": {"bnad": 1}}, "Did you mean 'band'"),
         ("many_subgroups", "sensitivity", {}, "8 curves, and has room for 6"),
         ("many_subgroups", "bounds", {"group": "boy"}, "must map"),
-        ("outside", "contour", {}, "target frame"),
+        ("outside", "contour", {"exposure_limits": 3}, "target frame"),
     ],
 )
 def test_bad_options_are_named(name, kind, options, message):

@@ -88,7 +88,7 @@ def test_migration_keeps_all_of_a_file_of_version_1():
 
 def test_a_limit_of_an_unknown_kind_is_never_passed_over():
     document = json.loads(fit("bounds").to_json())
-    document["limits"]["treatment_odds"] = 2
+    document["limits"]["selection_odds"] = 2
     with pytest.raises(bf.InputError, match="limits among"):
         bf.from_json(json.dumps(document))
 

@@ -71,8 +71,8 @@ def test_every_setting_has_a_place_in_the_format():
         *documents.DESCRIPTION_FIELDS,
         "horizon",
     }
-    kept = {field.name for field in fields(Assumption)} - {"replicates"}
-    assert kept == {*documents.SOURCE_FIELDS, "gamma", "exposure_limit", "limit"}
+    kept = {field.name for field in fields(Assumption)} - {"replicates", "in_cells"}
+    assert kept == {*documents.SOURCE_FIELDS, "gamma", "exposure_limit", "limit", "also"}
 
 
 def test_its_size_does_not_grow_with_the_rows_or_the_replicates():

@@ -55,6 +55,8 @@ OPTIONS = {
     "censoring": {"time": "t", "horizon": 2, "censored": 0},
     "bounds": {"bounds": 1.7},
     "elicited": {"bounds": bf.elicit(risk_ratio=1.4)},
+    "treatment odds": {"bounds": bf.elicit(treatment_odds=1.4)},
+    "difference": {"bounds": bf.elicit(mean_difference=0.1, treatment_odds=2)},
     "graph": {"graph": GRAPH},
     "confounder": {"confounder": "u"},
     "sampling_probability": {"sampling_probability": "chance", "confounder": "u"},
@@ -83,6 +85,7 @@ PAIRS = [
 ]
 
 ESTIMATED = ["confounder", "sampling_probability", "confounder_range"]
+LIMITS = ["bounds", "elicited", "treatment odds", "difference"]
 MEASURED = ["measurement", "outcome_range"]
 # Every other pair must work.
 REFUSED = {
@@ -98,8 +101,8 @@ REFUSED = {
     **{(name, "elicited"): "elicited for a risk" for name in MEASURED},
     **{("event", name): "a label or a threshold" for name in ("threshold", "outcome_range")},
     **{(name, "learner"): "finds its own form" for name in ("formula", "family", "offset")},
-    **dict.fromkeys(itertools.product(["bounds", "elicited"], ["graph"]), "each gives Γ"),
-    **dict.fromkeys(itertools.product(["bounds", "elicited", "graph"], ESTIMATED), "each gives Γ"),
+    **{(name, "exposure_limit"): "goes only with" for name in ("treatment odds", "difference")},
+    **dict.fromkeys(itertools.product([*LIMITS, "graph"], ESTIMATED), "each gives Γ"),
 }
 
 
@@ -128,7 +131,9 @@ def test_a_pair_works_or_is_refused_by_name(first, second):
         return
     both = result(first, second)
     table = both.tidy()
-    assert not any(table.equals(other) for other in alone)
+    # A limit that is given takes the place of the graph's, whose covariates are the same.
+    only_checked = first in LIMITS and second == "graph"
+    assert not any(table.equals(other) for other in alone[only_checked:])
     numbers = table[["conf_low", "lower", "upper", "conf_high"]].to_numpy()
     assert (np.diff(numbers) >= 0).all()
     assert np.isfinite(numbers).all()

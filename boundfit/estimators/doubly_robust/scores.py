@@ -22,7 +22,13 @@ from boundfit.data.study import Study
 from boundfit.estimators.doubly_robust.balancing import Balance
 from boundfit.estimators.doubly_robust.crossfit import Predictions
 from boundfit.estimators.doubly_robust.positivity import Weighting, weigh
-from boundfit.estimators.residual_sums import ResidualSums, ScaleModel, deviations_with, unshrunk
+from boundfit.estimators.residual_sums import (
+    Carried,
+    ResidualSums,
+    ScaleModel,
+    deviations_with,
+    unshrunk,
+)
 from boundfit.inference.binning import assign_bins, bin_count
 from boundfit.inference.effects import ArmEstimate
 from boundfit.inference.linearised import MOST_SUMS, FirstOrder, near_linear
@@ -132,7 +138,8 @@ def _residual_sums(
         )
     means, own = pieces.by_row(), pieces.own_means(study)
     wanted = means if study.population.outside is None else pieces.target_outcome
-    return ScaleModel.fitted(study, own, inflation).sums(study, own, list(wanted.T), weights)
+    carried = Carried(study, own, list(wanted.T), weights)
+    return ScaleModel.fitted(carried, inflation).sums(carried)
 
 
 @dataclass(frozen=True)

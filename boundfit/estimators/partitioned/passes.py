@@ -21,11 +21,11 @@ from boundfit.estimators.partitioned.sums import (
     Evaluated,
     Grid,
     Totals,
+    carried,
     chunk_totals,
-    residual_sums,
     unit_totals,
 )
-from boundfit.estimators.residual_sums import WIDTH, ScaleModel
+from boundfit.estimators.residual_sums import WIDTH, ScaleModel, unshrunk
 from boundfit.inference.effects import ArmEstimate
 from boundfit.inference.linearised import (
     MOST_SUMS,
@@ -111,7 +111,6 @@ def estimate_by_partition(
     rows: pd.DataFrame,
     model: ChunkModel,
     inference: Inference,
-    scale: ScaleModel | None,
 ) -> tuple[list[list[ArmEstimate]], Counts, int]:
     """For each subgroup, one estimate for each level; the counts; and the independent units."""
 
@@ -142,7 +141,9 @@ def estimate_by_partition(
         probes = None if first else _probes(totals.sums, slopes)
         # Of the others' sums, for each level and subgroup.
         gradients = slopes.reshape(totals.slopes.shape)[:, 1, :, 1:].sum(axis=2)
-        if probes is not None and scale is not None:
+        scale = None
+        if probes is not None and inference.in_detail:
+            scale = _scale_model(reader, rows, model, gradients)
             probes = np.pad(probes, [(0, 0), (gradients[..., 0].size * WIDTH, 0)])
         job = _Pass(reader, model, grid, probes, 0 if first else shards, scale, gradients)
         totals, counts = partitions.total(
@@ -197,6 +198,16 @@ _WAY_OUT = (
 )
 
 
+def _scale_model(
+    reader: ChunkReader, rows: pd.DataFrame, model: ChunkModel, gradients: Array
+) -> ScaleModel:
+    study = reader(rows, 1 / reader.census.chance(rows))[0]
+    assert study is not None
+    study, found = model(study, study.rows.kept)
+    inflation = unshrunk(found.design.shape[1], reader.census.starts[-1])
+    return ScaleModel.fitted(carried(study, found, gradients), inflation)
+
+
 def _probes(sums: Array, slopes: Array) -> Array:
     """From a unit's terms to its influence on each mean, and then to its share of each's weight."""
     levels, _, groups, _ = sums.shape
@@ -224,7 +235,7 @@ def _in_partition(job: _Pass, number: int, chunks: Iterator[pd.DataFrame]) -> An
             continue
         own, terms = chunk_totals(study, found, job.grid)
         if job.scale is not None and job.probes is not None:
-            own.residuals = residual_sums(study, found, job.scale, job.gradients)
+            own.residuals = job.scale.sums(carried(study, found, job.gradients))
             terms = FirstOrder.beside_scores(own.residuals.terms, terms)
         sampling, totals = study.rows.sampling, totals + own
         assert isinstance(sampling, PartSampling)

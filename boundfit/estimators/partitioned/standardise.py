@@ -18,7 +18,6 @@ from boundfit.estimators.doubly_robust.scores import Pieces
 from boundfit.estimators.doubly_robust.standardise import learn_flexibly, standardise_learned
 from boundfit.estimators.partitioned.models import ChunkLearners, ChunkRegression, Propensities
 from boundfit.estimators.partitioned.passes import ChunkModel, Counts, estimate_by_partition
-from boundfit.estimators.residual_sums import ScaleModel, unshrunk
 from boundfit.estimators.standardisation.default_model import default_regression
 from boundfit.estimators.standardisation.regression import standardise_regression
 from boundfit.inference.effects import Standardised
@@ -56,17 +55,8 @@ def standardise_by_partition(
         model = ChunkRegression.of(regression, chances)
         # A note on separation would count the sample's people.
         fit = replace(fit, reported=_no_model, notes=fit.notes[-1:] * sample.stated)
-    scale = _scale_model(reader, rows, model) if inference.in_detail else None
-    arms, counts, units = estimate_by_partition(partitions, reader, rows, model, inference, scale)
+    arms, counts, units = estimate_by_partition(partitions, reader, rows, model, inference)
     return replace(fit, arms=arms), counts, units
-
-
-def _scale_model(reader: ChunkReader, rows: pd.DataFrame, model: ChunkModel) -> ScaleModel:
-    study = reader(rows, 1 / reader.census.chance(rows))[0]
-    assert study is not None
-    study, found = model(study, study.rows.kept)
-    inflation = unshrunk(found.design.shape[1], reader.census.starts[-1])
-    return ScaleModel.fitted(study, found.mean, inflation)
 
 
 def _learners(

@@ -15,7 +15,7 @@ from scipy import sparse
 from boundfit.core.arrays import Array, summing_matrix
 from boundfit.core.designs import Matrix, along, gram, scaled
 from boundfit.data.study import Study
-from boundfit.estimators.residual_sums import ResidualSums, ScaleModel
+from boundfit.estimators.residual_sums import Carried, ResidualSums
 from boundfit.inference.binning import bin_count, bin_edges, slot_terms
 from boundfit.inference.linearised import FirstOrder
 from boundfit.inference.small_samples import power_sums
@@ -180,16 +180,14 @@ def chunk_totals(study: Study, found: Evaluated, grid: Grid) -> tuple[Totals, Ma
     return totals, FirstOrder.beside_scores(direct, scores)
 
 
-def residual_sums(
-    study: Study, found: Evaluated, scale: ScaleModel, gradients: Array
-) -> ResidualSums:
+def carried(study: Study, found: Evaluated, gradients: Array) -> Carried:
     """The model's step adds to each row's ω, by the `gradients` of the others' sums."""
     weights = [
         found.sway * along(found.design, own, study.subgroup)
         + (0 if level.odds is None else level.odds)
         for level, own in zip(found.levels, gradients, strict=True)
     ]
-    return scale.sums(study, found.mean, [level.mean for level in found.levels], weights)
+    return Carried(study, found.mean, [level.mean for level in found.levels], weights)
 
 
 def unit_totals(terms: Matrix, weights: Array, counts: Array, probes: Array) -> Totals:

@@ -12,7 +12,13 @@ from boundfit.data.formula import check_size
 from boundfit.data.study import Study
 from boundfit.estimators.doubly_robust.inspection import inspect_regression
 from boundfit.estimators.misfit import lines_and_factors, require_subgroup_effects
-from boundfit.estimators.residual_sums import ResidualSums, ScaleModel, deviations_with, unshrunk
+from boundfit.estimators.residual_sums import (
+    Carried,
+    ResidualSums,
+    ScaleModel,
+    deviations_with,
+    unshrunk,
+)
 from boundfit.inference.binning import assign_bins, bin_count, slot_terms
 from boundfit.inference.effects import ArmEstimate, Standardised
 from boundfit.inference.linearised import MOST_SUMS, FirstOrder, near_linear
@@ -82,18 +88,16 @@ def standardise_regression(study: Study, inference: Inference, dense: bool = Fal
 def _residual_sums(model: OutcomeModel, levels: list["_Level"]) -> ResidualSums:
     """A row's ω is how far its residual moves the predictions for the others in its subgroup."""
     study, fit, population = model.study, model.fit, model.study.population
-    wanted, weights = population.weights * population.member, np.zeros((len(levels), len(study.y)))
-    if population.outside is not None:
-        wanted = wanted * study.rows.sampling.row_weights.sum() / wanted.sum()
+    weights = np.zeros((len(levels), len(study.y)))
+    carried = Carried(study, model.fitted_means(), [level.mean for level in levels], list(weights))
     sway = fit.family.sway(fit.eta) / model.scale.span
     for at, level in enumerate(levels):
-        moves = wanted * (population.arm != at) * level.slope
+        moves = carried.target_weights * (population.arm != at) * level.slope
         adder = summing_matrix(population.group, len(population.groups), moves)
         gradients = model.matrices.totals(at, adder) @ fit.transform
         weights[at, fit.active] = sway * along(fit.design, gradients, study.subgroup[fit.active])
-    own, inflation = model.fitted_means(), unshrunk(fit.design.shape[1], study.rows.people)
-    means = [level.mean for level in levels]
-    return ScaleModel.fitted(study, own, inflation).sums(study, own, means, list(weights))
+    inflation = unshrunk(fit.design.shape[1], study.rows.people)
+    return ScaleModel.fitted(carried, inflation).sums(carried)
 
 
 def _require_room_to_refit(model: OutcomeModel) -> None:
