@@ -184,9 +184,9 @@ def noise(runs: int, rows: int = 2000) -> None:
             data["y"] *= rng.random(rows) < (0.15 if outcome == "rare event" else 1)
             data = data.assign(**{name: draw(rng, rows) for name, draw in NOISES.items()})
             # Benchmarks have their own regressions, so the quickest fit serves.
-            options = {"covariates": ["x", *NOISES], "learner": "linear", "folds": 2, "repeats": 1}
+            family = "poisson" if outcome == "cost" else "binomial"
             fit = bf.confounding_bounds(
-                data, treatment="a", outcome="y", n_boot=0, propensity_learner="linear", **options
+                data, treatment="a", outcome="y", covariates=["x", *NOISES], family=family, n_boot=0
             )
             tables.append(fit.benchmark(list(NOISES)))
         for name, found in pd.concat(tables).groupby("covariate", sort=False):

@@ -410,6 +410,7 @@ negative_control <- function(
   threshold = NULL,
   time = NULL,
   horizon = NULL,
+  censored = NULL,
   missing = NULL
 ) {
   call_python("negative_control", environment(), method = TRUE)

@@ -16,6 +16,7 @@ negative_control(
   threshold = NULL,
   time = NULL,
   horizon = NULL,
+  censored = NULL,
   missing = NULL
 )
 }
@@ -27,6 +28,7 @@ negative_control(
 \item{threshold}{As in \verb{confounding_bounds}, for this outcome.}
 \item{time}{As in \verb{confounding_bounds}, for this outcome.}
 \item{horizon}{As in \verb{confounding_bounds}, for this outcome.}
+\item{censored}{As in \verb{confounding_bounds}, for this outcome.}
 \item{missing}{As in \verb{confounding_bounds}, for this outcome.}
 }
 \value{

@@ -218,10 +218,11 @@ class Comparison:
             limits, binning_cost = known, known.bounds(method, arm.binned, sign) - exact
             if drawn is not None:
                 own = drawn.reshape(len(sizes[RATIO]), len(arms), -1)[:, index]
-                limits = replace(known, sizes=sizes | {RATIO: own})
+                limits = replace(known, sizes=sizes | {RATIO: own}, at_estimate=known)
             replicates.append(limits.bounds(method, arm.replicates, sign) - binning_cost)
         odds = sizes.get(TREATMENT_ODDS) if needs_bins and intervals else None
-        sides = np.stack(estimates, -1), np.stack(replicates, -2), *_corrections(arms, odds)
+        found = np.stack(estimates, -1)
+        sides = found, np.stack(replicates, -2), *_corrections(arms, odds, found)
         kind = arms[0].linear, arms[0].linear and drawn is None
         lower, upper = (_End._make([*side, *kind]) for side in zip(*sides, strict=True))
         return lower, upper
@@ -315,14 +316,20 @@ class Comparison:
         return Sampled(estimate, deviations, df, ends[0].matched)
 
 
-def _corrections(arms: Sequence[ArmEstimate], odds: Array | None) -> tuple[Array, Array, Array]:
+def _corrections(
+    arms: Sequence[ArmEstimate], odds: Array | None, ends: Array
+) -> tuple[Array, Array, Array]:
     """A `Correction`'s parts, for each end. Under Λ, a measured outcome's tails add their own."""
     inflation, df, skewness = np.mean([[arm.correction] * 2 for arm in arms], axis=0).T[..., None]
     tails = [arm.exact.residuals for arm in arms if arm.exact.residuals]
     if odds is None or not tails:
         return inflation, df, skewness
     wider, unsteady, further = np.mean([each.corrections(odds[:, 0]) for each in tails], axis=0)
-    return inflation * wider, 1 / np.maximum(1 / df + unsteady, 1e-9), skewness + further
+    # They fade where another limit is the narrower.
+    moved = np.abs(ends - [arm.exact.standardised[0] for arm in arms]).mean(axis=-1)
+    part = np.minimum(moved / np.maximum(np.abs(tails[0].shifts(odds[:, 0]))[..., 0], _TINY), 1)
+    df = 1 / np.maximum(1 / df + part * unsteady, 1e-9)
+    return inflation * wider**part, df, skewness + part * further
 
 
 def contrasts_of(outcome_range: tuple[float, float]) -> tuple[str, ...]:

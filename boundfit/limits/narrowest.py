@@ -14,11 +14,16 @@ from boundfit.limits.methods import Method
 
 @dataclass(frozen=True)
 class Limits:
-    """Each limit's size, and κ, as (assumption, replicate or 1); and the outcome's range."""
+    """Each limit's size, and κ, as (assumption, replicate or 1); and the outcome's range.
+
+    Replicates of a size keep to whichever limit is the narrowest `at_estimate`. The least of two
+    noisy bounds would lie inside both, and cover too seldom where they cross.
+    """
 
     sizes: Mapping[Limit, Array]
     span: tuple[float, float]
     exposure_limit: Array | None = None
+    at_estimate: "Limits | None" = None
 
     def bounds(self, method: Method, arm: Arm, sign: int = 0) -> Array:
         """As (lower then upper, assumption, replicate). `sign` is that of this arm's bias."""
@@ -61,11 +66,13 @@ class Limits:
     def _end(self, mean: Array, upper: bool) -> Tangent:
         """high or low at each mean, as (assumption, replicate or 1, mean)."""
         mean, narrower = np.clip(mean, *self.span), np.less if upper else np.greater
-        first, *others = self._pieces(mean, upper)
-        best, slope = first.at(mean), first.slope
-        for piece in others:
-            better = narrower(value := piece.at(mean), best)
-            best, slope = np.where(better, value, best), np.where(better, piece.slope, slope)
+        pieces = list(self._pieces(mean, upper))
+        judged = list(self.at_estimate._pieces(mean, upper)) if self.at_estimate else pieces
+        least, best, slope = judged[0].at(mean), pieces[0].at(mean), pieces[0].slope
+        for piece, judge in zip(pieces[1:], judged[1:], strict=True):
+            better = narrower(value := judge.at(mean), least)
+            least, slope = np.where(better, value, least), np.where(better, piece.slope, slope)
+            best = np.where(better, piece.at(mean), best) if self.at_estimate else least
         slope = np.broadcast_to(slope, best.shape)
         return Tangent(best - slope * mean, slope)
 

@@ -108,7 +108,9 @@ class Reader:
             return self.value([*map(_keyed, value)] if isinstance(value, list) else _keyed(value))
         return self.value(value)
 
-    def _fetch_frames(self, arguments: dict[str, Any], parameters: Any, time: Any, wanted: set[str]) -> None:
+    def _fetch_frames(
+        self, arguments: dict[str, Any], parameters: Any, time: Any, wanted: set[str]
+    ) -> None:
         graph = None
         if arguments.get("graph") is not None:
             graph = arguments["graph"] = as_graph(arguments["graph"])

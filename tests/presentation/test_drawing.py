@@ -56,7 +56,10 @@ def test_methods_differ_in_dash_and_tipping_points_are_dotted():
 
 
 def test_the_bold_contour_passes_through_the_e_value():
-    result, axes = bounds_from_means(0.0039, 0.001, None, 0.5), {"gammas": 20, "exposure_limits": 20}
+    result, axes = (
+        bounds_from_means(0.0039, 0.001, None, 0.5),
+        {"gammas": 20, "exposure_limits": 20},
+    )
     ax, grid = result.plot("contour", **axes), plot_data(result, "contour", **axes).tables["grid"]
     (bold,) = (lines for lines in ax.collections if list(getattr(lines, "levels", ())) == [1])
     x, y = bold.get_paths()[0].vertices.T
