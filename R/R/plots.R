@@ -20,6 +20,7 @@ plot.boundfit_result <- function(x, kind = NULL, ...) {
     sensitivity = sensitivity_layers,
     contour = contour_layers,
     dose = dose_layers,
+    risk = risk_layers,
     overlap = overlap_layers,
     identified = identified_layers,
     interference = interference_layers,
@@ -233,6 +234,34 @@ dose_layers <- function(picture) {
   list(
     curve_layers(picture, "dose"),
     if (nrow(reference)) ggplot2::geom_point(mapped(x = "dose", y = "null"), reference, shape = 18)
+  )
+}
+
+# The numbers at risk lie in the panel, under the curves, so that the picture is one ggplot.
+risk_layers <- function(picture) {
+  curves <- in_order(picture$tables$curves)
+  at_risk <- in_order(picture$tables$at_risk)
+  top <- max(curves[c("upper", "conf_high")], na.rm = TRUE)
+  lines <- -top * 0.07 * (seq_len(nlevels(at_risk$series) + 1) - 0.2)
+  at_risk$place <- lines[as.integer(at_risk$series) + 1]
+  risks <- pretty(c(0, top))
+  list(
+    band(curves, "time", "conf_low", "conf_high", 0.14), band(curves, "time", "lower", "upper", 0.3),
+    ggplot2::geom_hline(yintercept = 0, linewidth = 0.3),
+    ggplot2::geom_line(
+      mapped(x = "time", y = "estimate", colour = "series", linetype = "series"), curves
+    ),
+    ggplot2::geom_text(
+      mapped(x = "time", y = "place", label = "text", colour = "series"), at_risk,
+      size = 3, show.legend = FALSE
+    ),
+    ggplot2::scale_x_continuous(breaks = unique(at_risk$time)),
+    ggplot2::scale_y_continuous(
+      breaks = c(risks, lines),
+      labels = c(paste0(100 * risks, "%"), picture$labels$at_risk, levels(at_risk$series))
+    ),
+    ggplot2::expand_limits(y = lines),
+    series_scales(picture, curves$series)
   )
 }
 

@@ -14,11 +14,13 @@ from boundfit.data.roles import Request
 from boundfit.data.rows import Rows
 from boundfit.data.study import Study, read_study
 from boundfit.data.variables import Outcome, Treatment
+from boundfit.estimators.survival.choice import has_curves
 from boundfit.inference.effects import Comparison, Standardised
 from boundfit.inference.resampling import Inference
-from boundfit.presentation.description import RESERVED_COLUMNS, Description
+from boundfit.presentation.description import RESERVED_COLUMNS, TIME, Description
 
 MAX_IMPUTATIONS = 1_000
+_OFFSET = "The means are counts for each row. For rates, give its person-time as time= instead."
 
 
 def frames_of(data: Any) -> list[Any]:
@@ -41,6 +43,8 @@ def read_studies(data: Any, request: Request) -> list[Study]:
             original = " If it is the data before imputation, leave it out of the list instead."
             advice = original if isinstance(error, MissingValuesError) else ""
             raise type(error)(f"In imputed frame {number}: {error}{advice}") from None
+        if request.horizon is None and (follow_up := studies[0].follow_up):
+            request = replace(request, horizon=follow_up.times)
         for what, value in _shared_facts(studies[-1]).items():
             if value != _shared_facts(studies[0])[what]:
                 raise InputError(
@@ -53,7 +57,10 @@ def read_studies(data: Any, request: Request) -> list[Study]:
 
 
 def require_free_names(study: Study) -> None:
-    if clash := RESERVED_COLUMNS.intersection(study.population.by):
+    reserved = RESERVED_COLUMNS | (
+        {TIME} if study.follow_up and study.follow_up.over_time else set()
+    )
+    if clash := reserved.intersection(study.population.by):
         raise InputError(f"by={listed(clash)} is also a column of the result. Rename it.")
 
 
@@ -103,7 +110,7 @@ def compare(
             two_arms=len(study.treatment.levels) == 2 and bool((taken >= 0).all()),
             event=study.outcome.kind == "binary",
         )
-        for group in range(len(study.population.groups))
+        for group in range(len(fits[0].arms))
     ]
 
 
@@ -115,14 +122,13 @@ def describe(
 ) -> Description:
     study = studies[0]
     all_notes = [*_study_notes(study), *(note for fit in fits for note in fit.notes), *notes]
-    return describe_rows(
+    about = describe_rows(
         study.rows,
         study.outcome,
         inference,
         **treatment_facts(study.treatment),
         model=fits[0].description,
         covariates=tuple(map(str, study.covariates)),
-        horizon=study.analysed.horizon,
         target=study.population.target,
         by=study.population.by,
         groups=study.population.groups,
@@ -130,6 +136,17 @@ def describe(
         linearised=fits[0].linear,
         notes=tuple(dict.fromkeys(all_notes)),
         sizes=tuple(map(tuple, np.min([_sizes(each) for each in studies], axis=0).tolist())),
+    )
+    if (follow_up := study.follow_up) is None:
+        return about
+    if not follow_up.over_time:
+        return replace(about, horizon=follow_up.horizon, unit=follow_up.unit)
+    return replace(
+        about,
+        unit=follow_up.unit,
+        by=(*about.by, TIME),
+        groups=tuple((*group, time) for group in about.groups for time in follow_up.times),
+        sizes=tuple(sizes for sizes in about.sizes for _ in follow_up.times),
     )
 
 
@@ -152,6 +169,8 @@ def describe_rows(rows: Rows, outcome: Outcome, inference: Inference, **facts: A
         "conf_level": inference.conf_level,
         "seed": inference.seed,
     }
+    if outcome.per:
+        shared |= {"measure": "rate", "unit": outcome.per}
     return Description(**shared | facts)
 
 
@@ -180,10 +199,18 @@ def _study_notes(study: Study) -> list[str]:
     notes = code_notes(study.rows.frame)
     if not study.known.all():
         censored = int(study.rows.sampling.frequency @ ~study.known)
+        how = "Censoring may depend on the treatment and covariates, in any pattern over time."
+        if not has_curves(study):
+            how = "The others stand for them, by proportional hazards of censoring in each arm."
+        notes.append(f"{censored:,} people were censored early. {how}")
+    if study.follow_up and study.follow_up.entry is not None:
+        late, start = study.follow_up.entry > 0, study.follow_up.entry.min()
         notes.append(
-            f"{censored:,} people were censored early. The others are weighted to stand for them, "
-            "by a proportional-hazards model of censoring in each arm."
+            f"{int(study.rows.sampling.frequency @ late):,} people entered late. The risks are for "
+            f"people with the study's covariates, followed from {start:.3g}."
         )
+    if "offset" in study.rows.design_names or study.formula.has_offset:
+        notes += [_OFFSET] * (study.outcome.kind == "count")
     if study.follow_up and study.follow_up.competing:
         notes.append(
             f"The risks are cumulative incidences, with {study.outcome.name} = "

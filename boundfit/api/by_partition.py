@@ -45,7 +45,7 @@ def fit_by_partition(
     `others` are the options that cannot run by partition. A small Dask frame is its own sample.
     """
     given = [name for name, value in others.items() if value is not None]
-    given += [name for name in ("time", "strata") if getattr(request, name) is not None]
+    given += [name for name in ("time", "entry", "strata") if getattr(request, name) is not None]
     given += [
         r for r in _DESIGN if np.ndim(getattr(request, r)) or hasattr(getattr(request, r), "dask")
     ]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from boundfit.api.assembly import (
@@ -29,9 +30,13 @@ from boundfit.data.study import Study
 from boundfit.estimators.doubly_robust.overlap import overlap_population
 from boundfit.estimators.standardisation.default_model import standardise_by_default
 from boundfit.estimators.standardisation.regression import standardise_regression
+from boundfit.estimators.survival.choice import ReachError, has_curves
+from boundfit.estimators.survival.timeline import cell_ends
 from boundfit.inference.effects import Standardised
 from boundfit.inference.resampling import Inference
 from boundfit.limits.assumption import Assumption, read_assumption
+from boundfit.limits.limit import HAZARD_RATIO
+from boundfit.limits.rivals import log_factors
 from boundfit.results.confounding import ConfoundingBounds
 
 # No frame in memory with fewer rows is read by partition, whose modules are slow to import.
@@ -54,6 +59,7 @@ def confounding_bounds(
     time: Any = None,
     horizon: Any = None,
     censored: Any = None,
+    entry: Any = None,
     bounds: Any = None,
     graph: Any = None,
     confounder: Names = None,
@@ -113,12 +119,17 @@ def confounding_bounds(
     outcome_range
         The least and the most that a measured outcome could be, which caps the sharp bounds.
     time
-        The column of follow-up times, for a right-censored outcome.
+        The column of follow-up times, for a censored outcome: numbers, durations or dates. With a
+        count and no `horizon`, it is person-time, and the result is of rates.
     horizon
-        The time by which to give the risk: a number in the units of `time`, or a duration.
+        The time by which to give the risk, or several; by default, the whole curve. Each is a
+        number in the units of `time`, or a duration such as "5 years".
     censored
         The outcome's values that mean censoring, where 0, blank or "censored" does not say it.
         Any other value that is not the event is a competing event.
+    entry
+        The column of times at which people came under observation, for delayed entry or for start
+        and stop rows. With dates, follow-up is counted from it.
     bounds
         Γ, the largest factor by which unmeasured confounders can change the mean outcome; a pair
         (Λ_L, Λ_H), whose ratio is Γ; the result of `estimate_edge_bounds`; or that of `elicit`,
@@ -233,6 +244,7 @@ def confounding_bounds(
         time=time,
         horizon=horizon,
         censored=censored,
+        entry=entry,
         family=read_family(family),
         offset=offset,
         weights=weights,
@@ -248,8 +260,10 @@ def confounding_bounds(
     )
     reading = None
 
-    def assume(study: Study) -> Assumption:
-        assumption = read_assumption(bounds, study.analysed, inference.n_boot, inference.seed)
+    def assume(study: Study, estimated: Assumption | None = None) -> Assumption:
+        assumption = estimated or read_assumption(
+            bounds, study.analysed, inference.n_boot, inference.seed
+        )
         if reading is not None:
             assumption = reading.assumption(study, assumption, cross_check)
         return suited_to_study(assumption, study, exposure_limit)
@@ -266,31 +280,49 @@ def confounding_bounds(
             return ConfoundingBounds(about, assume(sample), comparisons, [sample], [fit], rerun)
     reading = None if graph is None else read_graph(graph, frames_of(data)[0], request)
     request = request if reading is None else reading.request
-    studies = read_studies(data, request)
+    if any(chosen is not None for chosen in learning.values()):
+        learning["learner"] = "auto" if learner is None else learner
+        learning["folds"] = folds if is_number(folds) else None
+    else:
+        learning = {}
+    while True:
+        studies = read_studies(data, request)
+        try:
+            return _fit(data, request, studies, inference, learning, assume, confounder_range)
+        except ReachError as error:
+            # A whole curve ends at the last time to which everybody could have been followed.
+            times = studies[0].follow_up.times if studies[0].follow_up and horizon is None else ()
+            if (
+                not 0
+                < len(reached := [time for time in times if time <= error.reached])
+                < len(times)
+            ):
+                raise
+            request = replace(request, horizon=reached)
+
+
+def _fit(
+    data: Any,
+    request: Request,
+    studies: list[Study],
+    inference: Inference,
+    learning: dict[str, Any],
+    assume: Callable[..., Assumption],
+    confounder_range: Any,
+) -> ConfoundingBounds:
     if studies[0].population.target == "overlap":
         studies = list(map(overlap_population, studies))
     inferences = share_replicates(inference, len(studies))
     inference = replace(inference, n_boot=sum(share.n_boot for share in inferences))
-
-    standardise: Callable[..., Standardised] = standardise_by_default
-    if studies[0].stated:
-        standardise = standardise_regression
-    elif any(chosen is not None for chosen in learning.values()):
-        from boundfit.estimators.doubly_robust.standardise import standardise_learner
-
-        learning["learner"] = "auto" if learner is None else learner
-        learning["folds"] = folds if is_number(folds) else None
-        standardise = partial(standardise_learner, **learning)
     two_phase: list[Standardised] = []
-    if confounder is not None:
-        assumption, two_phase, fits = from_confounder(
-            studies, confounder_range, inferences, standardise
-        )
-        assumption = suited_to_study(assumption, studies[0], exposure_limit)
+    if request.confounder is not None:
+        standardise = _estimator(studies[0], learning, Assumption(None))
+        found, two_phase, fits = from_confounder(studies, confounder_range, inferences, standardise)
+        assumption = assume(studies[0], found)
     else:
         assumption = assume(studies[0])
         plans = [planned(each, assumption, studies[0].outcome) for each in inferences]
-        fits = all_alike(standardise, studies, plans)
+        fits = all_alike(_estimator(studies[0], learning, assumption), studies, plans)
     return ConfoundingBounds(
         describe(studies, fits, inference, [note for fit in two_phase for note in fit.notes]),
         assumption,
@@ -300,6 +332,24 @@ def confounding_bounds(
         Rerun.of(confounding_bounds, data, request, studies[0], inference),
         two_phase=compare(studies, two_phase, inference) if two_phase else (),
     )
+
+
+def _estimator(
+    study: Study, learning: dict[str, Any], assumption: Assumption
+) -> Callable[..., Standardised]:
+    if study.follow_up and has_curves(study):
+        from boundfit.estimators.survival.standardise import standardise_curves
+
+        hazard = assumption.sizes.get(HAZARD_RATIO)
+        logs = np.empty(0) if hazard is None else log_factors(hazard)
+        return partial(
+            standardise_curves, times=cell_ends(study.follow_up), logs=logs, learning=learning
+        )
+    if not learning:
+        return standardise_regression if study.stated else standardise_by_default
+    from boundfit.estimators.doubly_robust.standardise import standardise_learner
+
+    return partial(standardise_learner, **learning)
 
 
 def _refuse_without(name: str, value: object, **dependants: object) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from boundfit.core.errors import InputError, listed
 from boundfit.data.study import Study
 from boundfit.data.variables import Outcome
+from boundfit.estimators.survival.choice import has_curves
 from boundfit.inference.resampling import Inference
 from boundfit.limits.assumption import Assumption, read_exposure_limit
 from boundfit.limits.limit import HAZARD_RATIO
@@ -35,10 +36,15 @@ def suited(
 
 
 def suited_to_study(assumption: Assumption, study: Study, exposure_limit: Any) -> Assumption:
-    if HAZARD_RATIO in assumption.sizes and study.follow_up and study.follow_up.competing:
+    if (
+        HAZARD_RATIO in assumption.sizes
+        and study.follow_up
+        and study.follow_up.competing
+        and not has_curves(study)
+    ):
         raise InputError(
-            f"With the competing events {listed(study.follow_up.competing)}, a limit on one hazard "
-            "does not limit the risk.",
+            f"With the competing events {listed(study.follow_up.competing)}, a limit on hazards "
+            "needs the curves, which family= and a continuous treatment do not give.",
             "Elicit risk_ratio= or odds_ratio= for the cumulative incidence.",
         )
     return suited(assumption, study.outcome, exposure_limit, study.population.target)

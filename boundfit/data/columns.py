@@ -18,7 +18,7 @@ from pandas.api import types
 from boundfit.core.arguments import one_of
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError, MissingValuesError, did_you_mean, listed
-from boundfit.data.dates import DAY, days_since_1970, read_text_dates
+from boundfit.data.dates import DAY, days_since_1970, is_text_date, read_text_dates
 from boundfit.data.frames import as_pandas, is_foreign_column, loaded
 from boundfit.data.labels import (
     MISSING_WORDS,
@@ -142,6 +142,11 @@ def without_unknown(column: pd.Series, named: Sequence[Any], missing: Any) -> pd
 def is_duration(column: pd.Series) -> bool:
     objects = column.dtype == object
     return column.dtype.kind == "m" or (objects and types.infer_dtype(column) == "timedelta")
+
+
+def is_date(column: pd.Series) -> bool:
+    first = column.iloc[:1000].dropna().astype(str).str.strip()
+    return is_text_date(next(filter(None, first), "")) or isinstance(column.dtype, pd.PeriodDtype)
 
 
 def rounding_step(values: Array) -> float:

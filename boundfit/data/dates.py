@@ -22,11 +22,14 @@ def days_since_1970(dates: Any, **parsing: Any) -> Array:
     return ((moments - pd.Timestamp(0, tz="UTC")) / DAY).to_numpy()
 
 
+def is_text_date(text: str) -> bool:
+    return any(form.fullmatch(text) for form in (_YEAR_FIRST, _MONTH_NAMED, _YEAR_LAST))
+
+
 def read_text_dates(texts: list[Any], name: Hashable) -> Array | None:
     """The days of these distinct texts, among which None is a blank; None if they are not dates."""
     present = [str(text) for text in texts if text is not None]
-    forms = (_YEAR_FIRST, _MONTH_NAMED, _YEAR_LAST)
-    if not present or not all(any(form.fullmatch(text) for form in forms) for text in present):
+    if not present or not all(map(is_text_date, present)):
         return None
     parts = [found for text in present if (found := _YEAR_LAST.fullmatch(text))]
     day_first, month_first = (any(int(found[at]) > 12 for found in parts) for at in (1, 3))

@@ -1,4 +1,4 @@
-"""Refuse weights, strata and clusters that are not the sampling design that they are given as."""
+"""Refuse weights and strata that are not the sampling design that they are given as."""
 
 import numpy as np
 import pandas as pd
@@ -9,8 +9,6 @@ from boundfit.data.columns import is_labels
 from boundfit.data.frames import loaded
 from boundfit.data.rows import Rows
 
-# Minus the log of a chance too small to be believed.
-_SURPRISE = 10
 _SAMPLE = 5_000
 
 
@@ -62,7 +60,7 @@ def _pull_both_ways(data: pd.DataFrame, rows: Rows, arm: Array) -> bool:
     """Whether some column goes with larger weights in one arm, and smaller ones in another."""
     chosen = slice(None, None, len(rows.kept) // _SAMPLE + 1)
     row = rows.merged_into[chosen]
-    parts = [_numbers(data, rows.kept[chosen])]
+    parts = [numeric_columns(data, rows.kept[chosen])]
     for _, column in rows.frame.items():
         if is_labels(column):
             levels = np.arange(min(len(column.cat.categories), 50))
@@ -76,49 +74,7 @@ def _pull_both_ways(data: pd.DataFrame, rows: Rows, arm: Array) -> bool:
     return bool(((strengths.max() > 1) & (strengths.min() < -1)).any())
 
 
-def _numbers(data: pd.DataFrame, positions: Array) -> Array:
+def numeric_columns(data: pd.DataFrame, positions: Array) -> Array:
     columns = (loaded(column) for _, column in data.iloc[positions].items())
     numbers = [column.astype(float) for column in columns if column.dtype.kind in "biuf"]
     return np.column_stack([np.empty((len(positions), 0)), *numbers])
-
-
-def _has_start_column(data: pd.DataFrame, kept: Array, cluster: Array, time: Array) -> bool:
-    """Whether some column holds, for each row, the time at which its cluster's last row ended."""
-    chosen = np.flatnonzero(np.cumsum(np.bincount(cluster))[cluster] <= _SAMPLE)
-    chosen = chosen[np.lexsort((time[chosen], cluster[chosen]))]
-    follows = np.diff(cluster[chosen]) == 0
-    ends, starts = time[chosen[:-1][follows]], _numbers(data, kept[chosen[1:][follows]])
-    later = time[chosen[1:][follows]] > ends
-    return len(ends) > 4 and later.all() and np.isclose(starts, ends[:, None]).all(axis=0).any()
-
-
-def refuse_periods(data: pd.DataFrame, rows: Rows, time: Array, ended: Array, arm: Array) -> None:
-    """One person's periods have at most one event, the last; or never share an end; or abut."""
-    cluster, people = rows.sampling.cluster, rows.sampling.frequency
-    if cluster is None:
-        return
-    sizes = np.bincount(cluster, people)
-    surprise = 0.0
-    if np.bincount(cluster, people * ended).max() == 1:
-        risk = (np.bincount(arm + 1, people * ended) / np.bincount(arm + 1, people).clip(1))[
-            arm + 1
-        ]
-        pairs = ((np.bincount(cluster, people * risk) ** 2).sum() - people @ risk**2) / 2
-        latest = pd.Series(time).groupby(cluster).rank(ascending=False).to_numpy() == 1
-        if latest[ended].all():
-            surprise = pairs + np.log(sizes[cluster[ended]]).sum()
-        elif not pd.Series(cluster).duplicated(keep="last").to_numpy()[ended].any():
-            surprise = pairs
-    moment, distinct = pd.factorize(time)
-    if people.max() == 1 and pd.Index(cluster * len(distinct) + moment).is_unique:
-        alike = np.bincount(moment)
-        tie = alike @ (alike - 1) / len(time) ** 2
-        surprise = max(surprise, tie * (sizes @ (sizes - 1)) / 2)
-    given = rows.merged_into
-    if surprise > _SURPRISE or _has_start_column(data, rows.kept, cluster[given], time[given]):
-        raise InputError(
-            f"The rows of each {rows.design_names['cluster']!r} look like one person's periods, "
-            "but time= needs one row for each person. Give the treatment and covariates as they "
-            "were at the start, the time from then to the first event or the end of follow-up, "
-            "and how it ended."
-        )

@@ -1,18 +1,18 @@
 """How and when each person's follow-up ended: in the event, a competing event, or censoring."""
 
 import re
-from dataclasses import dataclass
-from datetime import timedelta
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from boundfit.core.arguments import as_list, real_number
+from boundfit.core.arguments import as_list
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError, NotEstimableError, listed
-from boundfit.data.columns import is_duration, is_labels, levels_of, plain, take_rows
-from boundfit.data.dates import DAY
+from boundfit.data.clock import Clock
+from boundfit.data.columns import is_labels, levels_of, plain, take_rows
 from boundfit.data.labels import NO_WORDS, folded, words_of
 from boundfit.data.rows import Rows
 from boundfit.data.variables import Outcome, match_level
@@ -25,33 +25,45 @@ _LEFT = re.compile(r"\b(censor|lost|ltfu|withdr|emigr|moved|drop|transfer)")
 _MOST_ROUND_OFF = 2e-4
 
 
+CENSORED, EVENT, COMPETING = range(3)
+# A whole curve ends while each arm has this many people at risk, and has up to this many times.
+_FEWEST_AT_RISK, _MOST_TIMES = 10, 25
+
+
 @dataclass(frozen=True)
 class FollowUp:
-    """One value for each row. A row is `known` unless it was censored before the horizon.
+    """The arrays have one value for each row.
 
-    `competing` holds the outcome's values that rule the event out.
+    Attributes
+    ----------
+    times, unit
+        The horizons. The result has a column for them if it is `over_time`.
+    entry
+        None unless somebody's is delayed.
+    competing
+        The outcome's values that rule the event out.
     """
 
-    horizon: float
+    times: tuple[float, ...]
+    over_time: bool
+    unit: str | None
     time: Array
-    event_by_horizon: Array
-    known: Array
+    entry: Array | None
+    cause: Array
     competing: tuple[Any, ...] = ()
 
+    @property
+    def horizon(self) -> float:
+        return self.times[-1]
 
-def read_horizon(horizon: Any, time: pd.Series) -> Any:
-    """A duration in days, which is how a column of durations is read."""
-    if not isinstance(horizon, timedelta | np.timedelta64):
-        return horizon
-    if not is_duration(time):
-        raise InputError(
-            f"horizon is a duration, but time {time.name!r} holds plain numbers, whose unit is "
-            "not known. Give the horizon as a number in that unit."
-        )
-    try:
-        return pd.Timedelta(horizon) / DAY
-    except ValueError:
-        raise InputError(f"horizon={horizon!r} has no fixed length. Give it in days.") from None
+    @property
+    def event_by_horizon(self) -> Array:
+        return 1.0 * ((self.cause == EVENT) & (self.time <= self.horizon))
+
+    @cached_property
+    def known(self) -> Array:
+        """The rows that were not censored before the last horizon."""
+        return (self.cause != CENSORED) | (self.time >= self.horizon)
 
 
 def with_blanks_censored(status: pd.Series, event: Any, censored: Any) -> pd.Series:
@@ -78,39 +90,83 @@ def _is_blank(value: Any) -> bool:
 
 
 def read_follow_up(
-    rows: Rows, outcome: Outcome, y: Array, horizon: Any, censored: Any = None
-) -> FollowUp | None:
-    time = rows.extras.get("time")
-    if time is None and horizon is None:
-        if censored is not None:
-            raise InputError("censored= has no use without time= and horizon=.")
-        return None
-    if time is None or horizon is None:
-        raise InputError(
-            "time= and horizon= go together: the column of follow-up times, and the time by which "
-            "to give the risk."
-        )
+    rows: Rows, outcome: Outcome, y: Array, clock: Clock, horizon: Any, censored: Any
+) -> FollowUp:
+    """Without horizons, it has no `times` yet."""
     if outcome.kind != "binary" or outcome.threshold is not None:
         raise InputError(
             f"With time=, the outcome {outcome.name!r} must say whether follow-up ended in the "
-            "event. Name that value with event=, and leave out threshold= and outcome_range=."
+            "event. Name that value with event=, and leave out threshold= and outcome_range=. "
+            "For rates from counts, leave out horizon=."
         )
     if "offset" in rows.extras:
         raise InputError("time= and offset= cannot be used together: a risk has no time offset.")
-    horizon, name = real_number(horizon, "horizon", 0), rows.design_names["time"]
-    time = _tied(time, horizon)
+    time, entry = clock.read(rows.extras["time"], rows.extras.get("entry"))
+    both = _tied(time if entry is None else np.append(time, entry), clock.horizons)
+    time, entry, name = both[: len(time)], both[len(time) :], rows.design_names["time"]
     if time.min() < 0:
-        raise InputError(f"time {name!r} cannot be negative, but holds {time.min():g}.")
-    if horizon > time.max():
+        where = (
+            "cannot come before its entry date, but does by"
+            if clock.dated
+            else "cannot be negative, but holds"
+        )
+        raise InputError(
+            f"time {name!r} {where} {abs(time.min()) if clock.dated else time.min():g}."
+        )
+    if (wrong := np.flatnonzero((entry < 0) | ((entry >= time[: len(entry)]) & (entry > 0)))).size:
+        raise InputError(
+            f"entry {rows.design_names['entry']!r} must lie from 0 to before time {name!r}, on the "
+            f"same scale, but a row enters at {entry[wrong[0]]:g} and leaves at {time[wrong[0]]:g}.",
+            "Correct such rows, or leave them out: they were never followed.",
+        )
+    if clock.horizons and clock.horizons[-1] > time.max():
         raise NotEstimableError(
-            f"The risk by {horizon:g} is not estimable: the longest follow-up in {name!r} is "
-            f"{time.max():g}. Choose an earlier horizon, in the same units."
+            f"The risk by {clock.horizons[-1]:g} is not estimable: the longest follow-up in "
+            f"{name!r} is {time.max():g}. Choose an earlier horizon, in the same units."
         )
     status = rows.frame[outcome.name]
     competing = _competing(status, y, censored)
-    happened = (y == 1) & (time <= horizon)
-    known = happened | (time >= horizon) | status.isin(competing).to_numpy()
-    return FollowUp(plain(horizon), time, happened.astype(float), known, tuple(competing))
+    cause = np.where(y == 1, EVENT, COMPETING * status.isin(competing).to_numpy())
+    over_time = horizon is None or np.ndim(horizon) > 0
+    return FollowUp(
+        clock.horizons,
+        over_time,
+        clock.unit,
+        time,
+        entry if entry.any() else None,
+        cause,
+        tuple(competing),
+    )
+
+
+def with_whole_curve(follow_up: FollowUp, stratum: Array, people: Array) -> FollowUp:
+    """With round times from when every stratum has had an event, until one has few left at risk."""
+    first, last, event = 0.0, np.inf, follow_up.cause == EVENT
+    for own in (stratum == each for each in np.unique(stratum[stratum >= 0])):
+        time, order = follow_up.time[own], np.argsort(-follow_up.time[own])
+        left = np.cumsum(people[own][order])
+        last = min(
+            last, time[order][np.searchsorted(left, min(_FEWEST_AT_RISK, left[-1] / 4), "right")]
+        )
+        first = max(first, time[event[own]].min(initial=np.inf))
+    if not first <= last:
+        raise NotEstimableError(
+            "No curve is estimable: one arm has no event until another has almost nobody left.",
+            "Merge levels or subgroups, or give horizon=.",
+        )
+    times = np.unique(follow_up.time[event & (follow_up.time >= first) & (follow_up.time <= last)])
+    if len(times) > _MOST_TIMES:
+        times = round_times(first, last, _MOST_TIMES)
+    return replace(follow_up, times=tuple(map(plain, times)))
+
+
+def round_times(first: float, last: float, most: int) -> Array:
+    """Evenly spaced round numbers from `first` to `last`."""
+    steps = 10 ** np.floor(np.log10((last - first) / most)) * np.array([1, 2, 5, 10, 20])
+    counts = np.floor(last / steps + 1e-9) - np.ceil(first / steps - 1e-9) + 1
+    step = steps[counts <= most][0]
+    multiples = np.arange(np.ceil(first / step - 1e-9), np.floor(last / step + 1e-9) + 1)
+    return np.array([float(f"{value:.12g}") for value in multiples * step])
 
 
 def _competing(status: pd.Series, y: Array, censored: Any) -> list[Any]:
@@ -137,17 +193,18 @@ def _competing(status: pd.Series, y: Array, censored: Any) -> list[Any]:
     return rest
 
 
-def _tied(time: Array, horizon: float) -> Array:
-    """Make equal the times that differ from each other, or from the horizon, by round-off.
+def _tied(time: Array, horizons: tuple[float, ...]) -> Array:
+    """Make equal the times that differ from each other, or from a horizon, by round-off.
 
     Its size depends on the numbers that were subtracted, so it is found from the gaps between
     times: those of round-off are far smaller than all the others. Among continuous times, the k
     smallest gaps are r times smaller than the next with probability r^−k.
     """
-    if not (time % 1).any() and horizon % 1 == 0:
+    fixed = np.array([0, *horizons])
+    if not (time % 1).any() and not (fixed % 1).any():
         return time
-    values, position = np.unique(np.append(time, [0, horizon]), return_inverse=True)
-    gaps, most = np.diff(values), _MOST_ROUND_OFF * horizon
+    values, position = np.unique(np.append(time, fixed), return_inverse=True)
+    gaps, most = np.diff(values), _MOST_ROUND_OFF * (fixed[-1] if horizons else values[-1])
     sizes = np.sort(gaps)
     jumps = np.diff(np.log10(sizes))
     clear = (jumps >= 1) & (jumps * np.arange(1, len(sizes)) >= 5) & (sizes[:-1] <= most)
@@ -155,6 +212,6 @@ def _tied(time: Array, horizon: float) -> Array:
         first = np.append(True, gaps > size)
         tie, tied = np.cumsum(first) - 1, values[first]
         if (values - tied[tie]).max() <= 4 * most:
-            tied[tie[position[-2:]]] = 0, horizon
-            return tied[tie[position[:-2]]]
+            tied[tie[position[len(time) :]]] = fixed
+            return tied[tie[position[: len(time)]]]
     return time

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -61,8 +60,9 @@ class Request:
     threshold: float | None = None
     outcome_range: tuple[float, float] | None = None
     unbounded: bool = False
-    horizon: float | timedelta | None = None
+    horizon: Any = None
     time: Column = None
+    entry: Column = None
     offset: Column = None
     fold: Column = None
     sampling_probability: Column = None
@@ -139,7 +139,7 @@ class Roles:
     def columns(self) -> list[pd.Series]:
         """The outcome, the treatments, the mediators and the covariates, with their gaps."""
         request, (status,) = self.request, self._read([self.outcome])
-        if request.time is not None:
+        if request.time is not None and not (request.horizon is None and request.outcome_range):
             status = with_blanks_censored(status, request.event, request.censored)
         endings = [*as_list(request.event), *as_list(request.censored)]
         levels = [
@@ -153,9 +153,10 @@ class Roles:
 
     def rows(self) -> Rows:
         data, request = self.data, self.request
+        timed = {"offset": request.offset, "time": request.time, "entry": request.entry}
         extras = {
             role: read_numbers(column_or_values(data, given, role), role)
-            for role, given in {"offset": request.offset, "time": request.time}.items()
+            for role, given in timed.items()
             if given is not None
         }
         if hasattr(request.fold, "get_n_splits"):

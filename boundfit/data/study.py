@@ -11,6 +11,7 @@ import numpy as np
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError, listed
 from boundfit.core.families import Family
+from boundfit.data.clock import Clock
 from boundfit.data.columns import (
     column_or_values,
     require_frame,
@@ -18,17 +19,19 @@ from boundfit.data.columns import (
 from boundfit.data.design_checks import (
     refuse_inverse_propensities,
     refuse_outcome_strata,
-    refuse_periods,
 )
 from boundfit.data.estimability import check_covariates, check_events
 from boundfit.data.follow_up import (
+    CENSORED,
     FollowUp,
     read_follow_up,
-    read_horizon,
+    with_whole_curve,
 )
 from boundfit.data.formula import ModelFormula, PatsyFormula
 from boundfit.data.layout import with_headers
 from boundfit.data.parsing import terms_from_columns
+from boundfit.data.periods import as_people, refuse_periods
+from boundfit.data.person_time import as_rates, gives_rates
 from boundfit.data.population import TARGETS, Population, read_population
 from boundfit.data.roles import Request, Roles
 from boundfit.data.rows import Rows
@@ -69,7 +72,8 @@ class Study:
 
     @property
     def analysed(self) -> Analysed:
-        horizon = self.follow_up.horizon if self.follow_up else None
+        times = self.follow_up.times if self.follow_up else (None,)
+        horizon = times[0] if len(times) == 1 else times
         return as_analysed(self.outcome, self.treatment, self.covariates, horizon)
 
     @property
@@ -88,7 +92,7 @@ def as_analysed(
     outcome: Outcome,
     treatment: Treatment,
     covariates: Sequence[Hashable],
-    horizon: float | None = None,
+    horizon: Any = None,
 ) -> Analysed:
     among = treatment.names, tuple(treatment.labels), tuple(covariates)
     return Analysed(outcome.name, outcome.event, outcome.threshold, horizon, *among)
@@ -97,19 +101,20 @@ def as_analysed(
 def read_study(data: Any, request: Request) -> Study:
     roles = Roles.of(require_frame(data), request)
     data, formula, covariates, by = roles.data, roles.formula, roles.covariates, roles.by
-    horizon, family = request.horizon, request.family_name
-    if request.time is not None:
-        horizon = read_horizon(horizon, column_or_values(data, request.time, "time"))
-    rows = roles.rows()
-    status = rows.frame[roles.outcome]
-    outcome, y = request.code_outcome(status)
+    family, clock, rows = request.family_name, _read_clock(data, request), roles.rows()
+    outcome, y = request.code_outcome(rows.frame[roles.outcome])
     if family == "binomial" and request.frequency is not None and math.isinf(outcome.range[1]):
         raise InputError(
             f'With family="binomial" and frequency=, {outcome.name!r} must be an event, or a whole '
             "number of events divided by the frequency. If the rows are identical people with a "
             "score, give outcome_range=."
         )
-    follow_up = read_follow_up(rows, outcome, y, horizon, request.censored)
+    follow_up, sampled = None, rows
+    if clock and gives_rates(request, outcome):
+        rows, outcome, y = as_rates(rows, outcome, y, clock, request)
+    elif clock:
+        rows, outcome, y, follow_up = _followed(roles, rows, clock)
+        sampled = rows
     columns = [rows.frame[name] for name in roles.treatments]
     treatment = code_treatment(columns, request.levels, request.reference)
     if formula is None:
@@ -127,10 +132,15 @@ def read_study(data: Any, request: Request) -> Study:
         treatment.require_untreated()
     arm = treatment.arms(rows.frame)
     refuse_outcome_strata(rows, y)
-    refuse_inverse_propensities(data, rows, arm)
+    refuse_inverse_propensities(data, sampled, arm)
     if follow_up is not None:
-        ended = (y == 1) | status.isin(follow_up.competing).to_numpy()
-        refuse_periods(data, rows, follow_up.time, ended, arm)
+        if "entry" not in rows.extras:
+            refuse_periods(data, rows, follow_up.time, follow_up.cause != CENSORED, arm)
+        if not follow_up.times:
+            group = population.group_of(rows.frame)
+            stratum = np.where(group < 0, -1, group * len(treatment.levels) + np.maximum(arm, 0))
+            stratum[(arm < 0) & (not any(treatment.continuous))] = -1
+            follow_up = with_whole_curve(follow_up, stratum, rows.sampling.frequency)
         y = follow_up.event_by_horizon
     study = Study(
         rows,
@@ -149,6 +159,41 @@ def read_study(data: Any, request: Request) -> Study:
     check_events(rows, outcome, treatment, y, np.where(study.known, arm, -1), by)
     check_covariates(rows, treatment, study.covariates, arm, population.target)
     return study
+
+
+def _read_clock(data: Any, request: Request) -> Clock | None:
+    if request.time is None:
+        for name in ("horizon", "entry", "censored"):
+            if getattr(request, name) is not None:
+                raise InputError(
+                    f"{name}= has no use without time=, the column of follow-up times."
+                )
+        return None
+    entry = None if request.entry is None else column_or_values(data, request.entry, "entry")
+    return Clock.of(column_or_values(data, request.time, "time"), entry, request.horizon)
+
+
+def _followed(roles: Roles, rows: Rows, clock: Clock) -> tuple[Rows, Outcome, Array, FollowUp]:
+    request = roles.request
+
+    def read(rows: Rows) -> tuple[Rows, Outcome, Array, FollowUp]:
+        outcome, y = request.code_outcome(rows.frame[roles.outcome])
+        return (
+            rows,
+            outcome,
+            y,
+            read_follow_up(rows, outcome, y, clock, request.horizon, request.censored),
+        )
+
+    found = read(rows)
+    if (people := as_people(roles, rows, found[-1])) is not None:
+        found = read(people)
+    if roles.confounders and (found[-1].over_time or found[-1].entry is not None):
+        raise InputError(
+            "An estimated Γ belongs to one time, and cannot allow for delayed entry.",
+            "Give one horizon= as a number, without entry=.",
+        )
+    return found
 
 
 def default_formula(

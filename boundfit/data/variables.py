@@ -37,6 +37,8 @@ class Outcome:
     event_rank
         "highest", "lowest" or "middle": where the event lies in the column's own order; None if
         its labels have no order.
+    per
+        For a rate, the person-time that it is for.
     """
 
     name: Hashable
@@ -45,6 +47,7 @@ class Outcome:
     event: Any = None
     threshold: float | None = None
     event_rank: str | None = "highest"
+    per: str | None = None
 
 
 def code_outcome(

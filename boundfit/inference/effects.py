@@ -22,7 +22,7 @@ from boundfit.inference.small_samples import Correction
 from boundfit.limits import inequalities
 from boundfit.limits.assumption import NO_CONFOUNDING, Assumption, Candidates
 from boundfit.limits.inequalities import Arm, Bounds
-from boundfit.limits.limit import HUGE, RATIO, TREATMENT_ODDS
+from boundfit.limits.limit import HAZARD_RATIO, HUGE, RATIO, TREATMENT_ODDS
 from boundfit.limits.methods import Method
 from boundfit.limits.narrowest import Limits
 from boundfit.limits.tipping import first_crossing
@@ -64,16 +64,30 @@ class ArmEstimate:
 
 
 class Effect(NamedTuple):
-    """One row of the table. The arrays have one value for each Γ."""
+    """One row of the table. The arrays have one value for each Γ.
+
+    `sampled` holds the replicates of the two bounds.
+    """
 
     term: str
     level: int
     estimate: float
     bounds: Bounds
     limits: Bounds
+    sampled: tuple[Sampled, Sampled]
+
+    @property
+    def strays(self) -> Array:
+        """In each replicate, the farther that a bound lies from its estimate, in standard errors."""
+        ends = [end for end in self.sampled if end.deviations.size]
+        sizes = [
+            np.abs(end.deviations) / np.maximum(end.standard_error, _TINY)[..., None]
+            for end in ends
+        ]
+        return np.max(sizes, axis=0) if sizes else self.sampled[0].deviations
 
 
-class _End(NamedTuple):
+class End(NamedTuple):
     """One bound on one arm's mean: (Γ, imputation) and (Γ, imputation, replicate)."""
 
     estimates: Array
@@ -101,6 +115,8 @@ class Comparison:
         Whether the arms say who took each level, as the sharp bounds need.
     two_arms, event
         Whether everybody in the target took one of two levels, and whether the outcome is binary.
+    critical
+        A band's critical value, in place of the one that `conf_level` gives each interval.
     """
 
     arms: Sequence[Sequence[ArmEstimate]]
@@ -111,6 +127,7 @@ class Comparison:
     knows_who_took_what: bool = True
     two_arms: bool = False
     event: bool = False
+    critical: float | None = None
     _known_limits: dict[tuple[str, int], Bounds] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
@@ -120,8 +137,10 @@ class Comparison:
         own distribution is used person by person only when Λ is the one limit.
         """
         limits = {assumption.limit, *assumption.also}
-        alone = len(limits) == 1 and self.arms[0][0].exact.residuals is not None
-        sharp = TREATMENT_ODDS not in limits or (self.two_arms and (self.event or alone))
+        arm = self.arms[0][0].exact
+        alone = len(limits) == 1 and arm.residuals is not None
+        by_risk = self.event and (arm.rivals is None or HAZARD_RATIO not in limits)
+        sharp = TREATMENT_ODDS not in limits or (self.two_arms and (by_risk or alone))
         if self.knows_who_took_what:
             return assumption.methods(sharp)
         return assumption.methods(sharp=False)[: 1 if assumption.is_ratio_alone else None]
@@ -198,7 +217,7 @@ class Comparison:
 
     def _ends(
         self, level: int, method: Method, assumption: Assumption, intervals: bool
-    ) -> tuple[_End, _End]:
+    ) -> tuple[End, End]:
         def column(values: Any) -> Array:
             return np.minimum(np.broadcast_to(values, assumption.count), HUGE)[:, None]
 
@@ -224,7 +243,7 @@ class Comparison:
         found = np.stack(estimates, -1)
         sides = found, np.stack(replicates, -2), *_corrections(arms, odds, found)
         kind = arms[0].linear, arms[0].linear and drawn is None
-        lower, upper = (_End._make([*side, *kind]) for side in zip(*sides, strict=True))
+        lower, upper = (End._make([*side, *kind]) for side in zip(*sides, strict=True))
         return lower, upper
 
     def tipping(
@@ -254,7 +273,7 @@ class Comparison:
 
     @np.errstate(over="ignore", divide="ignore")
     def _effect(
-        self, term: str, level: int, ends: dict[int, tuple[_End, _End]], method: Method
+        self, term: str, level: int, ends: dict[int, tuple[End, End]], method: Method
     ) -> Effect:
         own, reference = ends[level], ends[self.reference]
         point = Bounds(self._standardised(level), self._standardised(level))
@@ -272,16 +291,16 @@ class Comparison:
             least, most = (0, np.inf) if logged else (least - most, most - least)
         lower = self._sampled(sides[0], logged)
         upper = lower if method.is_point else self._sampled(sides[1], logged)
-        limits = interval(lower, upper, self.conf_level)
+        limits = interval(lower, upper, self.conf_level, self.critical)
         if logged:
             limits = Bounds(np.exp(limits.lower), np.exp(limits.upper))
         if not method.is_as_published:
             limits = Bounds(*np.clip(limits, least, most))
         bounds = _unlimited(bounds)
         limits = covering(_unlimited(limits), bounds)
-        return Effect(term, level, float(point.lower), bounds, limits)
+        return Effect(term, level, float(point.lower), bounds, limits, (lower, upper))
 
-    def _sampled(self, ends: list[_End], logged: bool) -> Sampled:
+    def _sampled(self, ends: list[End], logged: bool) -> Sampled:
         """One end, or the first less the second, corrected for few data and for imputation."""
 
         def scaled(values: Array) -> Array:
@@ -361,6 +380,9 @@ class Standardised:
         Sentences for the summary.
     diagnose
         Gives the overlap, the losses and any doubts. A regression's are found only when wanted.
+    curves
+        With follow-up: some times, and the estimates for each subgroup, time and level. `arms`
+        then has each horizon of each subgroup in turn.
     """
 
     arms: list[list[ArmEstimate]]
@@ -368,6 +390,7 @@ class Standardised:
     reported: Callable[[], Any]
     notes: tuple[str, ...]
     diagnose: Callable[[], Any]
+    curves: tuple[Array, list[list[list[ArmEstimate]]]] | None = None
 
     @property
     def linear(self) -> bool:

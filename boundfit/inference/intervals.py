@@ -5,7 +5,7 @@ percentiles of the replicates, stretched away from the estimate as a t quantile 
 one, because plain percentiles are too narrow in small samples.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
 import numpy as np
@@ -55,14 +55,20 @@ def critical_value(width_in_errors: Array, level: float) -> Array:
     return critical
 
 
-def interval(lower: Sampled, upper: Sampled, level: float) -> Bounds:
-    """The confidence limits; NaN without replicates. For a point, pass it as both ends."""
+def interval(lower: Sampled, upper: Sampled, level: float, band: float | None = None) -> Bounds:
+    """The confidence limits; NaN without replicates. For a point, pass it as both ends.
+
+    A `band`'s critical value lies too far out for percentiles, so it takes the moments'.
+    """
     if lower.deviations.shape[-1] < 2:
         missing = np.full(np.shape(lower.estimate), np.nan)
         return Bounds(missing, missing)
     error = np.maximum(lower.standard_error, upper.standard_error)
     width = np.maximum(upper.estimate - lower.estimate, 0)
     critical = np.maximum(critical_value(width / np.maximum(error, 1e-150), level), 1e-6)
+    if band is not None:
+        critical = np.full_like(critical, band)
+        lower, upper = replace(lower, matched=True), replace(upper, matched=True)
     return Bounds(
         lower=lower.estimate - _reach(-lower.deviations, lower, critical),
         upper=upper.estimate + _reach(upper.deviations, upper, critical),

@@ -154,7 +154,7 @@ class Analysed:
     column: Any
     event: Any = None
     threshold: float | None = None
-    horizon: float | None = None
+    horizon: float | tuple[float, ...] | None = None
     treatment: tuple[Any, ...] = field(default=(), compare=False)
     levels: tuple[Any, ...] = field(default=(), compare=False)
     covariates: tuple[Any, ...] = field(default=(), compare=False)

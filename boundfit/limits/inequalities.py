@@ -3,7 +3,7 @@
 Corollary 1 is VanderWeele and Tan's. The bounds on each arm are in `narrowest`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from boundfit.core.arrays import Array
 from boundfit.limits.residuals import ResidualBins
+from boundfit.limits.rivals import RivalHazards
 
 # Merging errs by the square of a bin's width: about a millionth of the outcome's range.
 _MOST_BINS = 256
@@ -40,6 +41,8 @@ class Arm:
         μ_a(c) summed over each bin, plus a learner's doubly robust correction.
     residuals
         For a measured outcome that Λ is to bound.
+    rivals
+        For a risk with competing events, whose hazards are to be limited.
     """
 
     own: Array
@@ -47,6 +50,7 @@ class Arm:
     fitted: Array
     total: Array
     residuals: ResidualBins | None = None
+    rivals: RivalHazards | None = None
 
     @cached_property
     def standardised(self) -> Array:
@@ -65,7 +69,7 @@ class Arm:
         fitted, running, cuts = self._in_order
         cuts = np.union1d(cuts, np.searchsorted(fitted, kinks))
         mass, total, means = np.diff(running[:, cuts])
-        return Arm(self.own, mass[None], means / np.diff(cuts), total[None], self.residuals)
+        return replace(self, mass=mass[None], fitted=means / np.diff(cuts), total=total[None])
 
     @cached_property
     def _in_order(self) -> tuple[Array, Array, Array]:

@@ -1,14 +1,14 @@
 """Bounds on one arm's mean under several limits at once: for each person, the narrowest."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from boundfit.core.arrays import Array
 from boundfit.limits.inequalities import Arm, Bounds, joint_factor
-from boundfit.limits.limit import RATIO, TREATMENT_ODDS, Limit, Tangent
+from boundfit.limits.limit import DIFFERENCE, HAZARD_RATIO, RATIO, TREATMENT_ODDS, Limit, Tangent
 from boundfit.limits.methods import Method
 
 
@@ -33,6 +33,18 @@ class Limits:
             return np.array([standardised[None]] * 2)
         if method.is_as_published:
             return np.array([standardised / self.sizes[RATIO], standardised * self.sizes[RATIO]])
+        if arm.rivals is not None and HAZARD_RATIO in self.sizes:
+            sizes = dict(self.sizes)
+            fall, rise = arm.rivals.shifts((gamma := sizes.pop(HAZARD_RATIO))[:, 0])
+            # A difference of 1 is no limit on a risk.
+            rest = replace(self, sizes={DIFFERENCE: np.ones_like(gamma)} | sizes)
+            lower, upper = rest.bounds(method, arm, sign)
+            return np.array(
+                [
+                    np.clip(standardised - fall, lower, standardised),
+                    np.clip(standardised + rise, standardised, upper),
+                ]
+            )
         lower, upper = (arm.own + _summed(self._end(arm.fitted, up), arm) for up in (False, True))
         if arm.residuals is not None and TREATMENT_ODDS in self.sizes:
             fall, rise = arm.residuals.shifts(self.sizes[TREATMENT_ODDS][:, 0])

@@ -19,7 +19,7 @@ from boundfit.models.quasi_newton import maximise
 # censored, and fades as their number grows.
 _PRIOR_PRECISION = 1.0
 # No more than this share of people may have less than this chance of reaching the horizon.
-_MOST_LOST, _LEAST_PROBABILITY = 0.02, 0.01
+MOST_LOST, LEAST_PROBABILITY = 0.02, 0.01
 _MOST_STEPS = 300
 
 
@@ -68,17 +68,20 @@ class CensoringWeights:
 
     def require_follow_up(self, weights: Array, where: str, covariates: pd.DataFrame) -> None:
         """Among people who cannot reach the horizon only events are seen; no weight mends that."""
-        lost = self.to_horizon < _LEAST_PROBABILITY
+        lost = self.to_horizon < LEAST_PROBABILITY
         share = weights @ lost / weights.sum()
-        if share > _MOST_LOST:
-            links = {name: _share_explained(lost, column) for name, column in covariates.items()}
-            culprit = f", above all by their {max(links, key=links.__getitem__)!r}" if links else ""
+        if share > MOST_LOST:
             raise NotEstimableError(
                 f"The risk by the horizon is not estimable: {share:.0%} of people{where} had "
-                f"almost no chance of being followed so long{culprit}.",
+                f"almost no chance of being followed so long{most_to_blame(lost, covariates)}.",
                 "Choose an earlier horizon, or keep only those who entered early enough to reach "
                 "it.",
             )
+
+
+def most_to_blame(lost: Array, covariates: pd.DataFrame) -> str:
+    links = {name: _share_explained(lost, column) for name, column in covariates.items()}
+    return f", above all by their {max(links, key=links.__getitem__)!r}" if links else ""
 
 
 def _share_explained(flag: Array, column: pd.Series) -> float:

@@ -32,6 +32,8 @@ class Description:
         How a stated model failed its check. With any, no confident conclusion is drawn.
     sizes
         For each subgroup, the people with a known outcome at each level; empty for a dose.
+    measure, unit
+        What is averaged, if not a risk or a mean; and the unit of time, or a rate's person-time.
     """
 
     treatment: tuple[str, ...]
@@ -63,6 +65,14 @@ class Description:
     doubts: tuple[str, ...] = ()
     sizes: tuple[tuple[int, ...], ...] = ()
     linearised: bool = False
+    measure: str | None = None
+    unit: str | None = None
+
+    @property
+    def times(self) -> tuple[float, ...]:
+        """The horizons, if they are the last of the `by` columns."""
+        timed = self.kind == "binary" and self.horizon is None and "time" in self.design
+        return tuple(dict.fromkeys(group[-1] for group in self.groups)) if timed and self.by else ()
 
     @property
     def contrasts(self) -> tuple[str, ...]:
@@ -70,6 +80,7 @@ class Description:
         return contrasts_of(self.outcome_range)[::-1]
 
 
+TIME = "time"
 NO_EFFECT = {"difference": 0.0, "ratio": 1.0}
 KEYS = ["method", "term", "level", "reference"]
 NUMBERS = ["estimate", "lower", "upper", "conf_low", "conf_high"]

@@ -26,7 +26,8 @@ _DESIGN = {
     "weights": "Rows were weighted by the sampling weights {}.",
     "frequency": "Each row stood for the number of people in {}.",
     "offset": "The model had the offset {}.",
-    "time": "Follow-up time was {}, and censoring was allowed for by weighting.",
+    "time": "Follow-up time was {}.",
+    "entry": "People were at risk from {}.",
 }
 
 
@@ -40,7 +41,8 @@ def _estimation(result: BoundsView) -> Iterator[str]:
     adjusted = "without adjustment for covariates"
     if about.covariates:
         adjusted = f"standardised over {phrases.enumerated(about.covariates)}"
-    within = f", within subgroups of {phrases.enumerated([*map(str, about.by)])}" * bool(about.by)
+    by = about.by[:-1] if about.times else about.by
+    within = f", within subgroups of {phrases.enumerated([*map(str, by)])}" * bool(by)
     yield (
         f"We estimated {phrases.outcome_phrase(about)}{phrases.target_phrase(about)} under each "
         f"level of {phrases.enumerated(about.treatment)}, {adjusted}{within} "
@@ -119,7 +121,7 @@ def _inference(result: BoundsView) -> Iterator[str]:
 
 def results_paragraph(result: BoundsView, tipping: pd.DataFrame | None) -> str:
     about, tidy = result.description, result.tidy()
-    sentences = [f"The analysis included {about.people:,} people."] if about.people else []
+    sentences = [f"The analysis included {phrases.counted(about)}."] if about.people else []
     if phrases.WITHHELD in about.notes:
         sentences.append(phrases.WITHHELD)
     if about.doubts:
@@ -153,7 +155,7 @@ def _contrast(result: BoundsView, tidy: pd.DataFrame, method: str, index: int) -
         return [(term, _figures(result, row)) for term, row in rows]
 
     row = records(tidy, about.contrasts[0], method)[index]
-    group = phrases.group_phrase(about, tuple(row[name] for name in about.by))
+    group = phrases.group_clause(about, tuple(row[name] for name in about.by))
     reference = phrases.setting_phrase(about, row["reference"])
     estimates = " and ".join(
         f"the {measure} {term} {'was ' * (at == 0)}{figures}"
@@ -161,7 +163,7 @@ def _contrast(result: BoundsView, tidy: pd.DataFrame, method: str, index: int) -
     )
     yield (
         f"Comparing {phrases.setting_phrase(about, row['level'])} with {reference}"
-        f"{f' where {group}' if group else ''}, and assuming no unmeasured confounding, "
+        f"{group}, and assuming no unmeasured confounding, "
         f"{estimates}."
     )
     if result.gamma is None:

@@ -31,29 +31,49 @@ def factor(value: float) -> str:
 
 
 def measure(about: Description) -> str:
-    return "risk" if about.kind == "binary" else "mean"
+    return about.measure or limited_measure(about)
+
+
+def limited_measure(about: Description) -> str:
+    """What a limit is on, which for time lost is still the risk."""
+    return "risk" if about.kind == "binary" else about.measure or "mean"
+
+
+def time_phrase(time: float, unit: str | None) -> str:
+    """ "5 years", "age 70" or "time 5"."""
+    if unit in (None, "age"):
+        return f"{unit or 'time'} {time:g}"
+    return f"{time:g} {str(unit).removesuffix('s') if time == 1 else unit}"
 
 
 def term_name(about: Description, term: str) -> str:
     """ "Risk ratio", "Mean difference" and the like."""
-    return measure(about).capitalize() + ("" if term == "mean" else f" {term}")
+    name = measure(about).replace("restricted mean survival", "RMST")
+    return name[0].upper() + name[1:] + ("" if term == "mean" else f" {term}")
 
 
-def event_phrase(name: str, event: Any, threshold: float | None, horizon: float | None) -> str:
+def event_phrase(
+    name: str, event: Any, threshold: float | None, horizon: float | None, unit: str | None = None
+) -> str:
     if threshold is not None:
         name = f"{name} > {threshold:g}"
     elif event is not None:
         name = f"{name} = {event}"
-    return name if horizon is None else f"{name} by time {horizon:g}"
+    return name if horizon is None else f"{name} by {time_phrase(horizon, unit)}"
 
 
 def outcome_name(about: Description) -> str:
     """The outcome with its event, threshold and horizon."""
-    return event_phrase(about.outcome, about.event, about.threshold, about.horizon)
+    name = event_phrase(about.outcome, about.event, about.threshold, about.horizon, about.unit)
+    return f"{name} per {about.unit}" if about.measure == "rate" else name
+
+
+def outcome_link(about: Description) -> str:
+    return {"time lost": "to", "restricted mean survival": "without"}.get(measure(about), "of")
 
 
 def outcome_phrase(about: Description) -> str:
-    return f"the {measure(about)} of {outcome_name(about)}"
+    return f"the {measure(about)} {outcome_link(about)} {outcome_name(about)}"
 
 
 def target_phrase(about: Description) -> str:
@@ -88,7 +108,21 @@ def contrast_count(about: Description) -> int:
 
 def group_phrase(about: Description, group: tuple[Any, ...]) -> str:
     pairs = zip(about.by, group, strict=True)
-    return ", ".join(f"{name} = {value_text(value)}" for name, value in pairs)
+    parts = [f"{name} = {value_text(value)}" for name, value in pairs]
+    if about.times:
+        parts[-1] = f"by {time_phrase(group[-1], about.unit)}"
+    return ", ".join(parts)
+
+
+def group_clause(about: Description, group: tuple[Any, ...]) -> str:
+    """ " where sex = girl" or " by 5 years"; empty for everybody."""
+    text = group_phrase(about, group)
+    return f"{' where' * (len(about.by) > bool(about.times))} {text}" if text else ""
+
+
+def counted(about: Description) -> str:
+    """With person-time or an offset, a row need not be a person."""
+    return f"{about.people:,} {'rows' if about.measure == 'rate' or 'offset' in about.design else 'people'}"
 
 
 def where(about: Description, row: Mapping[Any, Any]) -> str:
@@ -107,7 +141,7 @@ def question(about: Description) -> str:
     contrast = contrast_phrase(about, others[0])
     if len(others) > 1:
         contrast = f"each level vs {level_phrase(about, about.levels[about.reference])}"
-    people = f", in {about.people:,} people" if about.people else ""
+    people = f", in {counted(about)}" if about.people else ""
     return (
         f"Effect of {' and '.join(about.treatment)} ({contrast}) on {outcome_phrase(about)}"
         f"{target_phrase(about)}{people}"
@@ -129,7 +163,9 @@ def data_phrase(about: Description) -> str:
         "cluster": f"{about.clusters or 0:,} clusters of {{}}",
         "strata": "strata of {}",
         "offset": "offset {}",
-        "time": "follow-up time {}",
+        "time": "person-time {}" if about.measure == "rate" else "follow-up time {}",
+        "entry": "entry {}",
+        "periods": "{} periods joined into people",
     }
     parts += [
         text.format(about.design[role]) for role, text in wording.items() if role in about.design
@@ -139,12 +175,12 @@ def data_phrase(about: Description) -> str:
 
 def changed(about: Description, assumption: Assumption) -> str:
     """What the main limit is on, such as "the risk"."""
-    return assumption.limit.changes(measure(about))
+    return assumption.limit.changes(limited_measure(about))
 
 
 def changes(about: Description, assumption: Assumption) -> str:
     """ "the risk by at most 2-fold (Γ)", for each finite limit."""
-    return limited(assumption.sizes, lambda limit: limit.changes(measure(about)))
+    return limited(assumption.sizes, lambda limit: limit.changes(limited_measure(about)))
 
 
 def limited(sizes: Mapping[Limit, float], what: Callable[[Limit], str], named: bool = True) -> str:

@@ -46,9 +46,13 @@ def graph_picture(text: str, image_format: str) -> Picture | None:
 def suitable_plots(result: BoundsView, benchmarks: pd.DataFrame | None) -> Iterator[PlotData]:
     """Each picture that suits the result, and that has room for all of it."""
     about, count = result.description, phrases.contrast_count(result.description)
+    if (curves := result._plots().get("risk")) and len(about.levels) <= MOST_SERIES:
+        subgroups = dict.fromkeys(group[: len(group) - bool(about.times)] for group in about.groups)
+        for group in subgroups if len(subgroups) <= MOST_SERIES else ():
+            yield curves(group=dict(zip(about.by, group, strict=False)) or None)
     if is_dose(result) and len(about.groups) <= MOST_SERIES:
         yield KINDS["dose"](result)
-    if count <= MOST_ROWS:
+    if count <= (MOST_SERIES * 2 if about.times else MOST_ROWS):
         yield KINDS["bounds"](result)
     if not offers(result, "sensitivity"):
         return

@@ -62,14 +62,14 @@ class Selection:
     def quantity(self, *, contrast: bool = True) -> str:
         """An axis label, with whatever all the rows share."""
         about = self.about
-        link = "of" if self.term == "mean" else "for"
+        link = phrases.outcome_link(about) if self.term == "mean" else "for"
         text = f"{phrases.term_name(about, self.term)} {link} {phrases.outcome_name(about)}"
         if contrast and len(self.levels) == 1:
             text += f", {self._contrast(self.levels[0])}"
         elif not contrast and self.term != "mean":
             text += f" vs {phrases.setting_phrase(about, about.levels[about.reference])}"
         if len(self.groups) == 1 and about.by:
-            text += f", where {phrases.group_phrase(about, self.groups[0])}"
+            text += f",{phrases.group_clause(about, self.groups[0])}"
         return text + phrases.target_phrase(about)
 
     def refuse_more_than(self, most: int, count: int, what: str) -> None:

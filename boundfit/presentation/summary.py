@@ -8,12 +8,13 @@ import pandas as pd
 from boundfit.core.pages import Summary
 from boundfit.limits.methods import Method
 from boundfit.presentation import phrases
+from boundfit.presentation.description import TIME, Description
 from boundfit.presentation.estimates import EstimateColumns, repeated
 from boundfit.presentation.views import BoundsView
 
 # With more contrasts than this, each gets one line of the narrowest method.
 _FEW_CONTRASTS = 2
-_MOST_LINES = 40
+_MOST_LINES, _MOST_TIMES = 40, 4
 _LONGEST_MODEL = 400
 
 
@@ -30,7 +31,8 @@ def summarise(result: BoundsView) -> Summary:
         *(("Note", note) for note in about.notes),
         *(("Check", doubt) for doubt in result.doubts),
     ]
-    few = phrases.contrast_count(about) <= _FEW_CONTRASTS
+    few = phrases.contrast_count(about) <= _FEW_CONTRASTS and not about.times
+    tidy = at_few_times(about, tidy)
     terms = (*about.contrasts, "mean")
     tables = list(_full_tables(result, tidy) if few else _brief_tables(result, tidy, terms))
     if few:
@@ -50,9 +52,17 @@ def conclusion(result: BoundsView) -> str:
         return phrases.NO_CONCLUSION
     if result.gamma is None:
         return " ".join(_tipping_sentences(result))
-    few = phrases.contrast_count(result.description) <= _FEW_CONTRASTS
-    tipping = _tipping_sentences(result) if few else ()
+    about = result.description
+    few = phrases.contrast_count(about) <= _FEW_CONTRASTS and not about.times
+    tipping = _tipping_sentences(result) if few or about.times else ()
     return " ".join([*verdicts(result, result.tidy(), few), *tipping])
+
+
+def at_few_times(about: Description, table: pd.DataFrame) -> pd.DataFrame:
+    """Of a whole curve, the rows at some evenly spread times, up to the last."""
+    count = len(about.times)
+    times = about.times[::-1][:: -(-count // _MOST_TIMES) if count > _MOST_TIMES + 1 else 1]
+    return table[table[TIME].isin(times)] if times else table
 
 
 def _layout(result: BoundsView) -> EstimateColumns:
@@ -106,16 +116,17 @@ def verdicts(result: BoundsView, tidy: pd.DataFrame, few: bool) -> Iterator[str]
     null = phrases.null_of(about)
     if not few:
         ends = ("conf_low", "conf_high") if about.n_boot else ("lower", "upper")
+        what = "times" if len(rows) == len(about.times) else "comparisons"
         higher, lower = sum(r[ends[0]] > null for r in rows), sum(r[ends[1]] < null for r in rows)
         counts = [
             (higher, "show", f"a higher {measure}"),
             (lower, "show", f"a lower {measure}"),
             (len(rows) - higher - lower, "allow", f"both a lower and a higher {measure}"),
         ]
-        found = [f"{n:,} {verb}{'s' * (n == 1)} {what}" for n, verb, what in counts if n]
-        tally = f"of the {len(rows):,} comparisons {phrases.enumerated(found)}"
+        found = [f"{n:,} {verb}{'s' * (n == 1)} {how}" for n, verb, how in counts if n]
+        tally = f"of the {len(rows):,} {what} {phrases.enumerated(found)}"
         if len(found) == 1:
-            tally = "all " + found[0].replace(" ", " comparisons ", 1)
+            tally = "all " + found[0].replace(" ", f" {what} ", 1)
         error = "allowing for" if about.n_boot else "before"
         yield f"Under this assumption, and {error} sampling error, {tally}."
         return
@@ -140,12 +151,27 @@ def verdicts(result: BoundsView, tidy: pd.DataFrame, few: bool) -> Iterator[str]
 
 def _tipping_sentences(result: BoundsView) -> Iterator[str]:
     about = result.description
-    if phrases.contrast_count(about) > _MOST_LINES // 4:
+    one_curve = phrases.contrast_count(about) == len(about.times) <= _MOST_LINES
+    if phrases.contrast_count(about) > _MOST_LINES // 4 and not one_curve:
         symbol = result.assumption.limit.symbol
         yield f"tipping_point() gives the {symbol} that would explain away each association."
         return
     points = result.tipping_point(term=about.contrasts[0])
     method = phrases.narrowest(result.methods)
+    if about.times:
+        rows = records(at_few_times(about, points), about.contrasts[0], method)
+        found = [
+            f"{phrases.factor(row['gamma'])} "
+            + f"({phrases.factor(row['gamma_conf'])}) " * bool(about.n_boot)
+            + phrases.where(about, row)
+            for row in rows
+        ]
+        and_limit = f" (and its {phrases.percent(about.conf_level)} limit)" * bool(about.n_boot)
+        yield (
+            f"Tipping points, the {result.assumption.limit.symbol} at which the bound{and_limit} "
+            f"reaches {phrases.no_effect(about)}: {'; '.join(found)}."
+        )
+        return
     for row in records(points, about.contrasts[0], method):
         where = phrases.where(result.description, row)
         text = phrases.tipping_clause(about, result.assumption, row)

@@ -1,6 +1,6 @@
 """What the summaries, plots and reports may ask of a table of bounds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 import pandas as pd
@@ -24,6 +24,7 @@ class BoundsView(Protocol):
     def doubts(self) -> tuple[str, ...]: ...
     def tidy(self) -> pd.DataFrame: ...
     def tipping_point(self, null: Any = None, *, term: str | None = None) -> pd.DataFrame: ...
+    def _plots(self) -> dict[str, Callable[..., Any]]: ...
     def _among(self, groups: Sequence[tuple[Any, ...]]) -> Any:
         """The result for these subgroups alone, with a `sensitivity`."""
 

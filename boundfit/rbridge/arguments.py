@@ -9,6 +9,7 @@ import pandas as pd
 
 from boundfit.core.arguments import as_list, is_number, one_of
 from boundfit.core.errors import InputError, did_you_mean, listed
+from boundfit.data.clock import DAYS_IN
 from boundfit.data.columns import plain, require_frame
 from boundfit.graph import EdgeBounds, Graph, as_graph
 from boundfit.rbridge.formulas import RFormula
@@ -137,7 +138,7 @@ class Reader:
         if "target" in arguments:
             arguments["target"] = fetch(arguments["target"])
         for frame in fetched:
-            frame.count_durations(fetched[0], arguments.get("time"))
+            frame.count_durations(fetched[0], arguments.get("time"), arguments.get("entry"))
         formulas = [arguments.get("formula"), *(arguments.get("formulas") or {}).values()]
         for formula in filter(None, formulas):
             _settle_formula(formula, studied)
@@ -213,8 +214,18 @@ def _settle_horizon(arguments: dict[str, Any], data: RFrame, time: Any) -> None:
     """A plain number is in the units of a difftime, which a duration in Python does not keep."""
     as_values = isinstance(time, Vector) and time.kind == "duration"
     unit = time.unit if as_values else data.unit(arguments.get("time"))
-    if unit and is_number(horizon := arguments.get("horizon")):
-        arguments["horizon"] = simple(Vector("duration", np.array([horizon]), [], unit=unit))
+    named = [name for name, days in DAYS_IN.items() if unit and np.isclose(unit, 86_400 * days)]
+
+    def duration(horizon: Any) -> Any:
+        if not (unit and is_number(horizon) and 0 <= horizon < np.inf):
+            return horizon
+        size = np.format_float_positional(horizon)
+        return f"{size} {named[0]}" if named else pd.Timedelta(seconds=horizon * unit)
+
+    if (given := arguments.get("horizon")) is not None:
+        arguments["horizon"] = (
+            [*map(duration, given)] if isinstance(given, list) else duration(given)
+        )
 
 
 def _settle_levels(arguments: dict[str, Any], data: RFrame, graph: Graph | None) -> None:

@@ -13,6 +13,7 @@ from functools import partial
 from typing import Any
 
 from boundfit.core.errors import BoundfitError, BoundfitWarning, InputError, listed
+from boundfit.estimators.survival.choice import has_curves
 from boundfit.graph import Graph, as_graph
 from boundfit.rbridge import catalogue
 from boundfit.rbridge.arguments import Reader
@@ -133,6 +134,10 @@ def _regression(item: Any) -> Any:
     """The statsmodels result of the model that the user stated."""
     if not isinstance(item, ConfoundingBounds) or len(item.studies) > 1:
         raise InputError("This needs a result of confounding_bounds, fitted to one data frame.")
+    if item.studies[0].follow_up and has_curves(item.studies[0]):
+        raise InputError(
+            'With time=, only family="binomial" fits a regression that has coefficients.'
+        )
     if not item.studies[0].stated:
         raise InputError(
             "This fit states no regression, so it has no coefficients. For them, pass family= or a "

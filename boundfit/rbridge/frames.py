@@ -53,10 +53,10 @@ class RFrame:
         index = pd.Index(reply["row_names"].tolist()) if row_names else pd.RangeIndex(rows)
         return cls(frame_of(names, columns, index), {names[at]: v for at, v in vectors.items()})
 
-    def count_durations(self, like: "RFrame", time: Any) -> None:
-        """Make every difftime but `time` a number, in the units that it has in `like`."""
+    def count_durations(self, like: "RFrame", *times: Any) -> None:
+        """Make every difftime but the `times` a number, in the units that it has in `like`."""
         for name, vector in self.vectors.items():
-            if vector.kind == "duration" and vector is not self._vector(time):
+            if vector.kind == "duration" and all(vector is not self._vector(t) for t in times):
                 self.frame[name] = vector.values * (vector.unit / (like.unit(name) or vector.unit))
 
     def unit(self, name: Any) -> float | None:

@@ -1,4 +1,4 @@
-"""Curves: the bounds against Γ or against a dose, and the overlap of propensities."""
+"""Curves: the bounds against Γ, a dose or time, and the overlap of propensities."""
 
 from itertools import cycle
 from typing import Any
@@ -19,6 +19,7 @@ from boundfit.render.styling import (
     draw_marks,
     key,
     legend_below,
+    shown,
 )
 
 _LIGHT, _DARK = 0.16, 0.3
@@ -86,6 +87,49 @@ def draw_dose(data: PlotData, ax: Axes) -> None:
         ax.plot(data.tables["reference"]["dose"], [data.null], color=INK, **ring)
         entries.append((key(**ring), "reference"))
     legend_below(ax, entries)
+
+
+def draw_risk(data: PlotData, ax: Axes) -> None:
+    labels, at_risk = data.labels, data.tables["at_risk"]
+    entries: Entries = []
+
+    def write(text: str, x: float, line: int, **style: Any) -> None:
+        """In the table under the axis's label, at a time; or before it, if `x` is NaN."""
+        place = ("axes fraction", "axes fraction") if np.isnan(x) else ax.get_xaxis_transform()
+        offset = -20 * np.isnan(x), -46 - 13 * line
+        ax.annotate(
+            text,
+            (np.nan_to_num(x), 0),
+            offset,
+            place,
+            "offset points",
+            size="small",
+            va="top",
+            annotation_clip=False,
+            **style,
+        )
+
+    write(labels["at_risk"], np.nan, 0, ha="right", weight="bold")
+    for index, (name, curve) in enumerate(data.tables["curves"].groupby("series", sort=False)):
+        colour, times = COLOURS[index], curve["time"]
+        _band(ax, times, curve["conf_low"], curve["conf_high"], colour, _LIGHT)
+        if labels["bounds"]:
+            _band(ax, times, curve["lower"], curve["upper"], colour, _DARK)
+        ax.plot(times, curve["estimate"], color=colour, linestyle=DASHES[index], linewidth=1.5)
+        entries.append((key(colour, linestyle=DASHES[index], linewidth=1.5), str(name)))
+        write(shown(name, 22), np.nan, index + 1, ha="right", color=colour)
+        for row in at_risk[at_risk["series"] == name].to_dict("records"):
+            write(row["text"], row["time"], index + 1, ha="center", color=colour)
+    entries += [
+        (Patch(color=GREY, alpha=_LIGHT + _DARK, linewidth=0), labels["bounds"]),
+        (Patch(color=GREY, alpha=_LIGHT, linewidth=0), labels["interval"]),
+    ]
+    ax.set_xticks(at_risk["time"].unique())
+    ax.set(xlim=(times.min(), times.max()), ylim=(0, None))
+    ax.xaxis.set_major_formatter("{x:,.10g}")
+    ax.yaxis.set_major_formatter(lambda risk, _: f"{100 * risk:.3g}%")
+    kept = [(handle, shown(text, 44, lines=2)) for handle, text in entries if text]
+    ax.legend(*zip(*kept, strict=True), loc="upper left", frameon=False, fontsize="small")
 
 
 def draw_overlap(data: PlotData, ax: Axes) -> None:

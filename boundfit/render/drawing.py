@@ -13,6 +13,7 @@ _DRAWERS = {
     "sensitivity": curves.draw_sensitivity,
     "contour": surface.draw_contour,
     "dose": curves.draw_dose,
+    "risk": curves.draw_risk,
     "overlap": curves.draw_overlap,
     "identified": forest.draw_means,
     "interference": curves.draw_policies,
@@ -21,6 +22,7 @@ _SIZES = {
     "sensitivity": (7.2, 5.4),
     "contour": (6.4, 5.8),
     "dose": (6.4, 4.4),
+    "risk": (7.0, 5.6),
     "identified": (6.4, 2.2),
     "interference": (7.6, 4.2),
 }

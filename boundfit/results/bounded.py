@@ -13,6 +13,7 @@ from boundfit.core.arguments import real_number
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError
 from boundfit.core.pages import PlotData, Summary
+from boundfit.inference.curves import never_falling
 from boundfit.inference.effects import Comparison, Effect
 from boundfit.limits.assumption import Assumption
 from boundfit.limits.methods import Method
@@ -24,6 +25,7 @@ from boundfit.presentation.summary import summarise
 from boundfit.results.documents import Document
 from boundfit.results.effect import EffectResult
 from boundfit.results.grids import on_grid, read_grid
+from boundfit.results.number_needed import number_needed
 from boundfit.results.withholding import without_small_cells
 
 # Values of Γ times replicates that are held at once.
@@ -47,6 +49,22 @@ class BoundsTable(EffectResult):
 
     @abstractmethod
     def _among(self, groups: Sequence[tuple[Any, ...]]) -> "EffectBounds": ...
+
+    def number_needed(self) -> pd.DataFrame:
+        """The number needed to treat: one over the risk difference.
+
+        Returns
+        -------
+        DataFrame
+            The columns of `tidy`, with `direction` in place of `term`: treating so many people
+            gives one event "fewer", or one "more". Where the interval of the difference spans 0,
+            there is a row for each, which runs to infinity; what lies in the other is NaN.
+        """
+        if phrases.measure(self.description) != "risk":
+            raise InputError(
+                "A number needed to treat is of a risk. Make an event with threshold=."
+            )
+        return number_needed(self.tidy())
 
     def _summary(self) -> Summary:
         return summarise(self)
@@ -214,6 +232,11 @@ class EffectBounds(BoundsTable):
                 columns: list[Any] = [effect.estimate, *effect.bounds, *effect.limits]
                 numbers.append(np.broadcast_arrays(*columns, grid["gamma"] if grid else 1)[:-1])
         values = np.array(numbers).transpose(2, 0, 1)
+        if times := self.description.times:
+            shape = len(values), len(self.description.groups) // len(times), len(times), -1
+            means = np.reshape([key[-3] == "mean" for key in keys], (*shape[1:], 1))
+            curves = values.reshape(*shape, len(NUMBERS))
+            values = np.where(means, never_falling(curves, 2), curves).reshape(values.shape)
         names = [*self.description.by, *KEYS]
         table = dict(zip(names, map(list, zip(*keys * len(values), strict=True)), strict=True))
         table |= zip(NUMBERS, values.reshape(-1, len(NUMBERS)).T, strict=True)

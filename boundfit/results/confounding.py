@@ -2,16 +2,21 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import pandas as pd
 
+from boundfit.core.arguments import flag
 from boundfit.core.errors import InputError, NotEstimableError
+from boundfit.core.pages import PlotData
 from boundfit.data.study import Study
 from boundfit.inference.effects import Standardised
+from boundfit.presentation.risk_tables import risk
+from boundfit.presentation.selection import MOST_SERIES
 from boundfit.results.benchmarks import benchmark, least_confounding
 from boundfit.results.bounded import EffectBounds
+from boundfit.results.curves import RiskCurves
 from boundfit.results.withholding import covariates_with_small_cells
 
 
@@ -87,6 +92,7 @@ class ConfoundingBounds(EffectBounds):
         time: Any = None,
         horizon: Any = None,
         censored: Any = None,
+        entry: Any = None,
         missing: str | None = None,
     ) -> pd.DataFrame:
         """The least confounding that explains the association with an outcome that has no effect.
@@ -99,7 +105,7 @@ class ConfoundingBounds(EffectBounds):
             The column of an outcome that the treatment cannot affect.
         data
             The fit's frame, with that column. It is needed in R, and after pickling.
-        event, threshold, time, horizon, censored, missing
+        event, threshold, time, horizon, censored, entry, missing
             As in `confounding_bounds`, for this outcome.
 
         Returns
@@ -112,8 +118,55 @@ class ConfoundingBounds(EffectBounds):
         if str(outcome) == self.description.outcome:
             raise InputError(f"{outcome!r} is the fit's own outcome. Name one that has no effect.")
         coding = {"event": event, "threshold": threshold, "time": time, "horizon": horizon}
-        coding |= {"outcome": outcome, "censored": censored, "missing": missing}
+        coding |= {"outcome": outcome, "censored": censored, "entry": entry, "missing": missing}
         return least_confounding(self._rerun(data, **coding))
+
+    def time_lost(self, horizon: Any = None, *, survival: bool = False) -> EffectBounds:
+        """The mean time lost to the event by a horizon, which is the area under the risk curve.
+
+        Parameters
+        ----------
+        horizon
+            A number in the units of the fit's times, up to its last; by default, that one.
+        survival
+            Give the restricted mean survival time instead: the horizon less the time lost.
+
+        Returns
+        -------
+        EffectBounds
+            It prints, and has `tidy`, `sensitivity`, `tipping_point`, `plot` and `report`.
+        """
+        return self._curves().time_lost(horizon, flag(survival, "survival"))
+
+    def band(self) -> pd.DataFrame:
+        """The table, with confidence limits that hold at all of its times at once.
+
+        Returns
+        -------
+        DataFrame
+            As `tidy`. Each subgroup, method, term and level has its own band.
+        """
+        return self._curves().band()
+
+    def _curves(self) -> RiskCurves:
+        if self.fits[0].curves is None:
+            raise InputError(
+                "This fit has no risk curves.",
+                "They need time=, a treatment with levels, and neither family= nor confounder=.",
+            )
+        return RiskCurves(self, self.studies[0], self.fits)
+
+    def _plots(self) -> dict[str, Callable[..., PlotData]]:
+        plots = super()._plots()
+        if self.fits[0].curves is None:
+            return plots
+        curves = {"risk": partial(risk, self._curves())}
+        one_picture = len(self.description.groups) == len(self.description.times)
+        return (
+            curves | plots
+            if one_picture and len(self.description.levels) <= MOST_SERIES
+            else plots | curves
+        )
 
     def _withheld_benchmarks(self) -> list[str]:
         return covariates_with_small_cells(self.studies[0])

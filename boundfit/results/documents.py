@@ -20,7 +20,7 @@ from boundfit.estimators.interference.policies import TERMS
 from boundfit.limits.assumption import Assumption
 from boundfit.limits.limit import LIMITS, RATIO
 from boundfit.limits.methods import BOUNDING, Method
-from boundfit.presentation.description import NUMBERS, RESERVED_COLUMNS, Description
+from boundfit.presentation.description import NUMBERS, RESERVED_COLUMNS, TIME, Description
 from boundfit.results import stored_format as spelt
 from boundfit.results.stored_format import (
     COUNT,
@@ -67,6 +67,8 @@ DESCRIPTION_FIELDS = {
     "conf_level": such_that(NUMBER, lambda level: 0 < level < 1, "a level between 0 and 1"),
     "seed": optional(WHOLE),
     "linearised": FLAG,
+    "measure": spelt.one_of(None, "rate", "time lost", "restricted mean survival"),
+    "unit": optional(TEXT),
     "notes": TEXTS,
     "doubts": TEXTS,
     "sizes": spelt.sequence(
@@ -74,7 +76,7 @@ DESCRIPTION_FIELDS = {
     ),
 }
 _DESCRIPTION = spelt.record(
-    Description, DESCRIPTION_FIELDS, added=("doubts", "sizes", "linearised")
+    Description, DESCRIPTION_FIELDS, added=("doubts", "sizes", "linearised", "measure", "unit")
 )
 _METHOD = spelt.one_of(*(method.value for method in Method))
 _VERSIONS = spelt.mapping(TEXT)
@@ -87,7 +89,7 @@ SOURCE_FIELDS = {
     "graph": optional(TEXT),
 }
 _SOURCE = spelt.record(dict, SOURCE_FIELDS)
-_TIMES = such_that(spelt.sequence(NUMBER), lambda times: len(times) < 2, "one time at most")
+_TIMES = spelt.sequence(NUMBER)
 _ROWS = spelt.sequence(TEXTS)
 
 
@@ -169,7 +171,7 @@ def write(document: Document) -> str:
         "kind": document.kind,
         "versions": document.versions,
         "description": _DESCRIPTION.write(about),
-        "times": _TIMES.write([] if about.horizon is None else [about.horizon]),
+        "times": _TIMES.write(about.times if about.horizon is None else [about.horizon]),
         "limits": {kind: NUMBER.write(v) for kind, v in limits.items() if v is not None},
         "source": _SOURCE.write(assumption),
     }
@@ -213,8 +215,14 @@ def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
 
 def _read(stored: dict[str, Any]) -> Document:
     kind = read_field(stored, "kind", spelt.one_of("bounds", "effects"))
-    (horizon,) = read_field(stored, "times", _TIMES) or (None,)
-    about = replace(read_field(stored, "description", _DESCRIPTION), horizon=horizon)
+    about, times = (
+        read_field(stored, "description", _DESCRIPTION),
+        read_field(stored, "times", _TIMES),
+    )
+    require(all(about.groups) or not about.by, "a value of each by column", about.groups)
+    if about.by[-1:] != (TIME,) or about.times != tuple(times):
+        require(len(times) < 2, "the times of its table", times)
+        about = replace(about, horizon=times[0] if times else None)
     require(not RESERVED_COLUMNS.intersection(about.by), "other by columns", about.by)
     assumption = _read_assumption(stored, about)
     parts = {name: read_field(stored, name, codec) for name, codec in _parts(kind, about).items()}

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from boundfit.core.arguments import one_of
+from boundfit.core.arguments import as_list, one_of
 from boundfit.core.arrays import Array
 from boundfit.core.errors import GraphError, InputError, listed
 from boundfit.core.text import clipped, number, paragraph, table
@@ -222,7 +222,8 @@ def describe_outcome(outcome: Analysed) -> str:
         text += f" = {outcome.event}"
     else:
         text = f"the mean of {text}"
-    return text if outcome.horizon is None else f"{text} by time {outcome.horizon:g}"
+    times = ", ".join(f"{time:g}" for time in as_list(outcome.horizon))
+    return f"{text} by time {times}" if times else text
 
 
 _NAMES = {"gamma": "Γ", "lambda_low": "Λ_L", "lambda_high": "Λ_H"}

@@ -39,7 +39,7 @@ class Subject:
     outcome: str | None = None
     event: Any = None
     threshold: float | None = None
-    horizon: float | None = None
+    horizon: Any = None
 
     def conflict(self, other: "Subject") -> str | None:
         """The first field that both state, and that differs."""

@@ -21,6 +21,8 @@ NOT_STORED = {
     "diagnostics": "the diagnostics",
     "benchmark": "benchmarks",
     "negative_control": "a negative control",
+    "time_lost": "the time lost",
+    "band": "a simultaneous band",
     "sensitivity": "bounds at another limit",
     "at": "other shares",
     "coefficients": "the coefficients",

@@ -76,7 +76,7 @@ def balance(study: Study, job: CrossFit, model: Fitted, weightings: list[Weighti
     values = as_numbers(job.covariates)[0]
     design, mean, slope = predicted(values, np.maximum(study.arm, 0), group)
     row_weights = study.rows.sampling.row_weights
-    weights = row_weights * job.censoring * compared
+    weights = row_weights * compared
     information = weights * slope
     hessian = weighted_gram(design, information)
     penalties = np.append(additive.penalties * weights.sum(), np.zeros(shape[0] * shape[1]))

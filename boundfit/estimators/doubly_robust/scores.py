@@ -5,8 +5,7 @@ For level a and a target T, with h the bounding function and h′ its slope, a p
     1(in T, A = a) Y  +  1(in T, A ≠ a) h(μ_a)  +  1(A = a) ω h′(μ_a) (Y − μ_a),
 
 where ω = pr(in T, A ≠ a | c) / π_a(c). As h is linear or flat, both of the last terms are entries
-in the bin of their own μ_a, and the correction is an entry with no mass. With censoring, Y − μ_a
-is weighted by the inverse probability of being followed, and Y is μ_a plus that.
+in the bin of their own μ_a, and the correction is an entry with no mass.
 """
 
 from dataclasses import dataclass
@@ -17,7 +16,6 @@ from scipy.sparse import csr_array, vstack
 
 from boundfit.core.arrays import Array, group_sums
 from boundfit.core.errors import NotEstimableError
-from boundfit.data.sampling import Sampling
 from boundfit.data.study import Study
 from boundfit.estimators.doubly_robust.balancing import Balance
 from boundfit.estimators.doubly_robust.crossfit import Predictions
@@ -35,7 +33,6 @@ from boundfit.inference.linearised import MOST_SUMS, FirstOrder, near_linear
 from boundfit.inference.resampling import Inference, resample
 from boundfit.inference.small_samples import Correction, correct
 from boundfit.limits.inequalities import Arm
-from boundfit.models.censoring import CensoringWeights
 
 
 @dataclass(frozen=True)
@@ -85,24 +82,18 @@ def estimate_arms(
     study: Study,
     pieces: Pieces,
     weightings: list[Weighting],
-    censoring: CensoringWeights | None,
     balance: Balance | None,
     inference: Inference,
 ) -> list[list[ArmEstimate]]:
     """For each subgroup, one estimate for each level."""
     groups = len(study.population.groups)
     bins = bin_count(study.outcome.range, groups * len(weightings), inference.in_detail)
-    followed = np.ones(len(study.y)) if censoring is None else censoring.at_estimate
     cells = [
-        _Cell(study, pieces, weighting, group, bins, followed, balance)
+        _Cell(study, pieces, weighting, group, bins, balance)
         for group in range(groups)
         for weighting in weightings
     ]
-    estimator = ScoreSums(
-        vstack([cell.direct for cell in cells], format="csr"),
-        vstack([cell.residual for cell in cells], format="csr"),
-        censoring,
-    )
+    estimator = ScoreSums(vstack([cell.direct + cell.residual for cell in cells], format="csc"))
     sampling = study.rows.sampling
     at_estimate = estimator(sampling.row_weights[:, None])
     residuals = _residual_sums(study, pieces, weightings, balance) if inference.in_detail else None
@@ -111,11 +102,11 @@ def estimate_arms(
     if linear := linear and near_linear(
         sampling, (c.correction for c in cells), (), study.subgroup
     ):
-        terms, subgroups = estimator.first_order(sampling), np.arange(groups).repeat(size)
+        terms, subgroups = estimator.first_order(), np.arange(groups).repeat(size)
         drawn, beside = deviations_with(residuals, terms, sampling, inference, subgroups)
         replicates = at_estimate + drawn
     else:
-        replicates = resample(estimator.for_replicates(), sampling, inference)
+        replicates = resample(estimator, sampling, inference)
     sums = np.vstack([at_estimate, replicates]).reshape(-1, len(cells), 2, bins + 1)
     arms = [cell.estimate(sums[:, index], linear) for index, cell in enumerate(cells)]
     by_group = [arms[at : at + len(weightings)] for at in range(0, len(arms), len(weightings))]
@@ -144,37 +135,20 @@ def _residual_sums(
 
 @dataclass(frozen=True)
 class ScoreSums:
-    """The estimator: sparse matrices times the row weights. Only censoring is refitted."""
+    """The estimator: a sparse matrix times the row weights."""
 
-    direct: Any
-    residual: Any
-    censoring: CensoringWeights | None
+    terms: Any
 
-    def for_replicates(self) -> "ScoreSums":
-        if self.censoring:
-            return self
-        return ScoreSums((self.direct + self.residual).tocsc(), None, None)
-
-    def first_order(self, sampling: Sampling) -> FirstOrder:
-        sums, rows = self.direct.shape
-        if self.censoring is None:
-            direct = csr_array((self.direct + self.residual).T)
-            return FirstOrder.of(direct, np.empty((rows, 0)), np.empty((sums, 0)))
-        used = np.flatnonzero(np.diff(self.residual.indptr))
-        moves = self.censoring.influence(self.residual[used].T.toarray(), sampling.row_weights)
-        return FirstOrder.of(
-            csr_array(self.direct.T), moves, 1.0 * (np.arange(sums)[:, None] == used)
-        )
+    def first_order(self) -> FirstOrder:
+        sums, rows = self.terms.shape
+        return FirstOrder.of(csr_array(self.terms.T), np.empty((rows, 0)), np.empty((sums, 0)))
 
     def __call__(self, weights: Array) -> Array:
         # Single precision would lose the digits of a long sum.
-        sums = self.direct @ weights.astype(float)
-        if self.residual is not None:
-            sums += self.residual @ (weights * (self.censoring(weights) if self.censoring else 1.0))
-        return sums.T
+        return (self.terms @ weights.astype(float)).T
 
 
-def _kept_positive(means: Array, knee: float) -> Array:
+def kept_positive(means: Array, knee: float) -> Array:
     """Bend values below `knee` smoothly towards 0.
 
     With few events a replicate's corrections can outweigh its predictions, and a ratio needs the
@@ -202,7 +176,6 @@ class _Cell:
         weighting: Weighting,
         group: int,
         bins: int,
-        followed: Array,
         balance: Balance | None,
     ) -> None:
         population, level = study.population, weighting.level
@@ -269,9 +242,9 @@ class _Cell:
         scale = weights[row] / (size @ weights)
         mass = np.append((scale * share * bounded)[entries], target_mass)
         total = mass * fitted
-        total[: entries.sum()] += (scale * followed[row] * corrections)[entries]
+        total[: entries.sum()] += (scale * corrections)[entries]
         self.exact = (mass[None], fitted, total[None]) if bins > 1 else None
-        score = self.direct[slots:].sum(axis=0) + followed * self.residual.sum(axis=0)
+        score = self.direct[slots:].sum(axis=0) + self.residual.sum(axis=0)
         kept = own if population.tilt is None else own * population.tilt[row]
         self.correction = self._small_sample(score, size, balance, odds + kept)
 
@@ -301,7 +274,7 @@ class _Cell:
         self._require_within_range(float(means[0]))
         own = shares[:, 1, 0]
         if self.study.outcome.range[0] >= 0:
-            own = own + (_kept_positive(means, means[0] / 4) - means)
+            own = own + (kept_positive(means, means[0] / 4) - means)
         mass, total = (np.ascontiguousarray(shares[:, part, 1:]) for part in (0, 1))
         binned, replicates = (
             Arm(own[rows], mass[rows], self.fitted, total[rows])

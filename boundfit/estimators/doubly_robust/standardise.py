@@ -12,7 +12,12 @@ from boundfit.core.errors import InputError, warn
 from boundfit.data.study import Study
 from boundfit.estimators.doubly_robust.balancing import balance, truncated
 from boundfit.estimators.doubly_robust.crossfit import CrossFit, Predictions, Task
-from boundfit.estimators.doubly_robust.diagnostics import cautions, diagnose, overlap_note
+from boundfit.estimators.doubly_robust.diagnostics import (
+    Diagnostics,
+    cautions,
+    diagnose,
+    overlap_note,
+)
 from boundfit.estimators.doubly_robust.folds import Order, make_splits
 from boundfit.estimators.doubly_robust.overlap import FIXED, one_fit
 from boundfit.estimators.doubly_robust.positivity import (
@@ -25,12 +30,10 @@ from boundfit.estimators.doubly_robust.transport import Target
 from boundfit.inference.binning import bin_count
 from boundfit.inference.effects import Standardised
 from boundfit.inference.resampling import Inference
-from boundfit.models.censoring import CensoringWeights
 from boundfit.models.learners.additive import Additive
 from boundfit.models.learners.builtin import FITTERS, Fitted, Named
 from boundfit.models.learners.sample import OneAgainstRest
 from boundfit.models.learners.supplied import Supplied
-from boundfit.models.outcome.regression import censoring_weights
 
 # Rows times columns that balancing may hold at once.
 _MOST_BALANCED = 3 * 10**7
@@ -45,12 +48,17 @@ class Learned(NamedTuple):
 
     job: CrossFit
     found: list[Predictions]
-    censoring: CensoringWeights | None
     whole: Predictions
     to_balance: Fitted | None = None
 
 
-def standardise_learner(
+def standardise_learner(study: Study, inference: Inference, **learning: Any) -> Standardised:
+    job = cross_fitting(study, inference, **learning)
+    found = job.predictions()
+    return standardise_learned(study, Learned(job, found, found[0]), inference)
+
+
+def cross_fitting(
     study: Study,
     inference: Inference,
     *,
@@ -58,17 +66,17 @@ def standardise_learner(
     propensity_learner: Any = None,
     folds: Any = None,
     repeats: Any = None,
-) -> Standardised:
+) -> CrossFit:
     outcome_learner = _read_learner(learner, "learner")
     treatment_learner = _read_learner(
         "auto" if propensity_learner is None else propensity_learner, "propensity_learner"
     )
     _check_question(study, outcome_learner)
-    censoring, order = censoring_weights(study), Order.as_given(study)
+    order = Order.as_given(study)
     rng = np.random.default_rng([inference.seed, 0, inference.stream])
-    job = CrossFit.of(
+    return CrossFit.of(
         study,
-        censoring,
+        None,
         order=order,
         target=Target.of(study),
         splits=make_splits(study, folds, repeats, order, rng),
@@ -77,8 +85,6 @@ def standardise_learner(
         pooled=outcome_learner in (Named("auto"), Named("additive")),
         inference=inference,
     )
-    found = job.predictions()
-    return standardise_learned(study, Learned(job, found, censoring, found[0]), inference)
 
 
 def learn_flexibly(study: Study, inference: Inference, is_sample: bool = False) -> Learned:
@@ -88,10 +94,8 @@ def learn_flexibly(study: Study, inference: Inference, is_sample: bool = False) 
     """
     auto = Named("auto")
     _check_question(study, auto)
-    censoring = censoring_weights(study)
     job = one_fit(
         study,
-        censoring,
         target=Target.of(study),
         outcome_learner=auto,
         propensity_learner=auto,
@@ -106,12 +110,12 @@ def learn_flexibly(study: Study, inference: Inference, is_sample: bool = False) 
             not is_sample
             and columns * max(len(study.y), len(study.population.member)) <= _MOST_BALANCED
         ):
-            return Learned(job, found, censoring, found[0], model)
+            return Learned(job, found, found[0], model)
         if is_sample or columns * _PEOPLE_PER_COLUMN <= study.rows.sampling.unit_counts.sum():
-            return Learned(job, found, censoring, found[0])
+            return Learned(job, found, found[0])
     job = job.keeping(found[0].models, study.rows.sampling.unit_counts.sum())
     job = replace(job, splits=make_splits(study, None, None, job.order, np.random.default_rng(0)))
-    return Learned(job, job.predictions(), censoring, found[0])
+    return Learned(job, job.predictions(), found[0])
 
 
 def _is_additive(model: Any) -> bool:
@@ -121,7 +125,7 @@ def _is_additive(model: Any) -> bool:
 
 
 def standardise_learned(study: Study, learned: Learned, inference: Inference) -> Standardised:
-    job, found, censoring, _, to_balance = learned
+    job, found, _, to_balance = learned
     pieces = Pieces.of(study, found)
     weightings = pieces.weightings(study)
     for weighting in weightings:
@@ -130,17 +134,28 @@ def standardise_learned(study: Study, learned: Learned, inference: Inference) ->
     if to_balance is not None:
         weightings = [truncated(study, weighting) for weighting in weightings]
         balanced = balance(study, job, to_balance, weightings)
-    arms = estimate_arms(study, pieces, weightings, censoring, balanced, inference)
-    doubts = tuple(_doubts(study, weightings))
-    diagnostics, table = diagnose(study, job, pieces, weightings, doubts)
+    arms = estimate_arms(study, pieces, weightings, balanced, inference)
+    diagnostics, notes = checked(study, job, pieces, weightings, inference, balanced is not None)
+    notes = (*notes[:1], *_adjustments(job, found), *notes[1:]) if not inference.stream else notes
+    return Standardised(arms, described(job), job.models, notes, partial(replace, diagnostics))
+
+
+def checked(
+    study: Study,
+    job: CrossFit,
+    pieces: Pieces,
+    weightings: list[Weighting],
+    inference: Inference,
+    balanced: bool,
+) -> tuple[Diagnostics, tuple[str, ...]]:
+    """The diagnostics, and notes on the overlap. Poor overlap is also a warning."""
+    diagnostics, table = diagnose(study, job, pieces, weightings, tuple(_doubts(study, weightings)))
     # A balanced interval widens for a modest extrapolation, so that needs no warning.
     concerns = list(cautions(study, table, weightings, _MOST_UNMATCHED if balanced else 0.05))
     for concern in concerns:
         warn(concern)
     # One sentence of figures is enough for a set of imputed frames.
-    notes = [] if inference.stream else [overlap_note(study, table), *_adjustments(job, found)]
-    known = partial(replace, diagnostics)
-    return Standardised(arms, _description(job), job.models, (*notes, *concerns), known)
+    return diagnostics, (*([] if inference.stream else [overlap_note(study, table)]), *concerns)
 
 
 def _doubts(study: Study, weightings: list[Weighting]) -> Iterator[str]:
@@ -178,7 +193,7 @@ def _check_question(study: Study, learner: Named | Supplied) -> None:
     check_support(study, study.subgroup)
 
 
-def _description(job: CrossFit) -> str:
+def described(job: CrossFit) -> str:
     assert job.outcome_learner is not None
     covariates = " + ".join(map(str, job.covariates.columns))
     if job.splits[0].count == 1:

@@ -15,10 +15,13 @@ from scipy.special import chdtri, ndtri
 
 from boundfit.core.arrays import Array
 from boundfit.core.families import FAMILIES, Family, read_family
+from boundfit.data.follow_up import EVENT, FollowUp
 from boundfit.data.study import Study
 from boundfit.estimators.strength.confounders import ArmCoding
 from boundfit.estimators.strength.log_linear import log_problem
 from boundfit.estimators.strength.yardsticks import outer_fifths, side_by_side, yardstick
+from boundfit.estimators.survival.hazards import Baseline
+from boundfit.estimators.survival.timeline import RiskSets, Spells
 from boundfit.inference.intervals import t_stretch
 from boundfit.limits.limit import DIFFERENCE, HAZARD_RATIO, NON_EVENT_RATIO, ODDS_RATIO, Limit
 from boundfit.models.glm import fit_glm
@@ -94,12 +97,28 @@ def outcome_edge(study: Study, names: Sequence[Hashable], limit: Limit) -> Edge:
     if study.formula.has_offset:
         offset = study.formula.matrices(study.rows, study.treatment.settings[:1]).offset
     arms = ArmCoding(study.treatment).for_rows(frame)[0]
+    if (follow_up := study.follow_up) and (limit is HAZARD_RATIO or follow_up.entry is not None):
+        met = _crude_exposure(follow_up, study.rows.sampling.row_weights)
+        weights, offset = (
+            study.rows.sampling.row_weights * (met > 0),
+            np.log(np.where(met > 0, met, 1)),
+        )
+        return _fitted(study, names, study.y, weights, FAMILIES["poisson"], arms, offset)
     problem = log_problem(study, arms, offset, censoring_weights(study))
     given, offset, family = problem.design, problem.offset, _family_of(limit)
     if family.name != "poisson":
         given, offset = np.column_stack([given, offset]), 0 * offset
     y = 1 - study.y if limit is NON_EVENT_RATIO else study.y
     return _fitted(study, names, y, problem.weights, family, given, offset)
+
+
+def _crude_exposure(follow_up: FollowUp, weights: Array) -> Array:
+    """The cohort's hazard, summed over each row's follow-up. As an offset it gives hazard ratios."""
+    spells = Spells.of(
+        follow_up, np.array([0, follow_up.horizon]), np.zeros(len(weights), dtype=int)
+    )
+    crude = Baseline.crude(RiskSets(spells, EVENT), EVENT, weights)
+    return crude.exit - crude.entry
 
 
 def _family_of(limit: Limit) -> Family:

@@ -1,0 +1,51 @@
+"""Counts with person-time, read as rates: each row's own, weighted by its time at risk."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from boundfit.core.arrays import Array
+from boundfit.core.errors import InputError, listed
+from boundfit.data.clock import Clock
+from boundfit.data.roles import Request
+from boundfit.data.rows import Rows
+from boundfit.data.variables import Outcome
+
+PER = 1_000
+# Up to this many values, none of them large, could be causes of an event.
+_FEW_VALUES = 10
+
+
+def gives_rates(request: Request, outcome: Outcome) -> bool:
+    counted = outcome.kind != "binary" or request.family_name == "poisson"
+    return request.time is not None and request.horizon is None and counted
+
+
+def as_rates(
+    rows: Rows, outcome: Outcome, y: Array, clock: Clock, request: Request
+) -> tuple[Rows, Outcome, Array]:
+    values, name = np.unique(y), rows.design_names["time"]
+    stated = request.family is not None or request.outcome_range is not None
+    if not stated and len(values) <= min(_FEW_VALUES, len(rows.kept) / 10):
+        raise InputError(
+            f"The outcome {outcome.name!r} holds {listed(values.astype(int).tolist())}, which could be causes or counts.",
+            "For risk curves, name the event with event=. For rates, give outcome_range=(0, math.inf).",
+        )
+    if (y % 1).any() or y.min() < 0 or "offset" in rows.extras or request.censored is not None:
+        raise InputError(
+            f"With time= and no event, the outcome {outcome.name!r} must count events in that "
+            "person-time, and there is no offset= or censored=."
+        )
+    time, entry = clock.read(rows.extras["time"], rows.extras.get("entry"))
+    if (time := time if entry is None else time - entry).min() <= 0:
+        raise InputError(
+            f"time {name!r} is person-time, so it must be positive, but holds {time.min():g}.",
+            "Leave out the rows that have none.",
+        )
+    weighted = replace(rows, sampling=replace(rows.sampling, weight=rows.sampling.weight * time))
+    per = f"person-{clock.unit}" if clock.unit not in (None, "age") else f"units of {name}"
+    return (
+        weighted,
+        Outcome(outcome.name, "continuous", (0.0, np.inf), per=f"{PER:,} {per}"),
+        PER * y / time,
+    )

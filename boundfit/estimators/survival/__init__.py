@@ -1,0 +1,1 @@
+"""Risk curves: doubly robust cumulative incidence under censoring and delayed entry."""
