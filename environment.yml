@@ -21,5 +21,6 @@ dependencies:
   - r-haven
   - r-lintr
   - r-matrix
+  - r-survival
   - r-testthat
   - r-tibble

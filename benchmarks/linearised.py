@@ -32,14 +32,13 @@ CASES = {
     "subgroups": {"formula": "y ~ a * z + x", "by": "z"},
     "treated": PLAIN | {"target": "treated"},
     "overlap": PLAIN | {"target": "overlap"},
-    "censoring": {"formula": "died ~ a + x + z", "time": "time", "horizon": 1},
-    "default": {"outcome": "y", "covariates": ["x", "z"]},
-    "default, censoring": {
-        "outcome": "died",
-        "covariates": ["x", "z"],
+    "censoring": {
+        "formula": "died ~ a + x + z",
+        "family": "binomial",
         "time": "time",
         "horizon": 1,
     },
+    "default": {"outcome": "y", "covariates": ["x", "z"]},
     "confounder": PLAIN | {"confounder": "u", "bounds": None},
     "groups": {"outcome": "y", "covariates": "x", "group": "home"},
 }

@@ -36,7 +36,9 @@ def holds(table: pd.DataFrame, method: str, term: str, truth: np.ndarray) -> np.
 
 def coverage(runs: int, rows: int, word: str = "") -> None:
     columns = "risk", "difference", "ratio", "at a bound"
-    print_header("world", *(f"{c}: {kind}" for c in columns for kind in ("pointwise", "band")), "refused")
+    print_header(
+        "world", *(f"{c}: {kind}" for c in columns for kind in ("pointwise", "band")), "refused"
+    )
     for name, world in ((name, world) for name, world in WORLDS.items() if word in name):
         risks, low, high = (world.truth(factor) for factor in (1, 1 / GAMMA, GAMMA))
         truths = [
@@ -50,18 +52,38 @@ def coverage(runs: int, rows: int, word: str = "") -> None:
         for seed in range(runs):
             try:
                 fit = bf.confounding_bounds(
-                    world.draw(rows, seed), bounds=bf.elicit(hazard_ratio=GAMMA), n_boot=500, seed=seed, n_jobs=1, **options
+                    world.draw(rows, seed),
+                    bounds=bf.elicit(hazard_ratio=GAMMA),
+                    n_boot=500,
+                    seed=seed,
+                    n_jobs=1,
+                    **options,
                 )
             except bf.NotEstimableError:
                 continue
-            tables = fit.tidy(), fit.band()
-            found.append([[holds(table, *truth).reshape(len(TIMES), -1) for table in tables] for truth in truths])
+            tables = fit.tidy(), fit.confidence_band()
+            found.append(
+                [
+                    [holds(table, *truth).reshape(len(TIMES), -1) for table in tables]
+                    for truth in truths
+                ]
+            )
         cells = []
         for each in zip(*found, strict=True):
             pointwise, band = np.swapaxes(each, 0, 1)
-            cells.append((pointwise.mean(), pointwise.mean(axis=0).min(), band.all(axis=1).mean(axis=0).min()))
+            cells.append(
+                (
+                    pointwise.mean(),
+                    pointwise.mean(axis=0).min(),
+                    band.all(axis=1).mean(axis=0).min(),
+                )
+            )
         cells[3:] = [np.min(cells[3:], axis=0)]
-        shown = (text for mean, worst, band in cells for text in (f"{mean:.1%} ({worst:.1%})", f"{band:.1%}"))
+        shown = (
+            text
+            for mean, worst, band in cells
+            for text in (f"{mean:.1%} ({worst:.1%})", f"{band:.1%}")
+        )
         print_row(name, *shown, runs - len(found))
 
 
@@ -73,12 +95,18 @@ def cohort(rows: int) -> pd.DataFrame:
     a = rng.binomial(1, expit(x @ slopes[0]))
     rates = np.exp(x @ slopes[1:].T + np.outer(a, [0.2, -0.4, 0.1])) * [0.05, 0.06, 0.04]
     times = rng.exponential(1 / rates)
-    return pd.DataFrame(x).add_prefix("x").assign(a=a, t=times.min(axis=1), status=times.argmin(axis=1))
+    return (
+        pd.DataFrame(x)
+        .add_prefix("x")
+        .assign(a=a, t=times.min(axis=1), status=times.argmin(axis=1))
+    )
 
 
 def analyse(data: pd.DataFrame, **model: object) -> pd.DataFrame:
     model = model or {"covariates": list(data.filter(like="x"))}
-    return bf.confounding_bounds(data, horizon=range(1, 11), bounds=2, seed=1, **ROLES, **model).tidy()
+    return bf.confounding_bounds(
+        data, horizon=range(1, 11), bounds=2, seed=1, **ROLES, **model
+    ).tidy()
 
 
 PEER = """
@@ -86,9 +114,9 @@ suppressMessages({library(riskRegression); library(survival); library(prodlim)})
 d <- read.csv(commandArgs(TRUE)[1]); d$a <- factor(d$a)
 terms <- paste0("x", 0:7)
 seconds <- system.time({
-  event <- CSC(reformulate(c("a", terms), "Hist(t, status)"), d)
-  censor <- coxph(reformulate(c("a", terms), "Surv(t, status == 0)"), d, x = TRUE, y = TRUE)
-  treatment <- glm(reformulate(terms, "a"), binomial, d)
+  event <- do.call(CSC, list(reformulate(c("a", terms), "Hist(t, status)"), quote(d)))
+  censor <- do.call(coxph, list(reformulate(c("a", terms), "Surv(t, status == 0)"), quote(d), x = TRUE))
+  treatment <- do.call(glm, list(reformulate(terms, "a"), "binomial", quote(d)))
   fit <- if (commandArgs(TRUE)[3] == "robust") {
     ate(event, treatment, censor, data = d, times = 1:10, cause = 1, verbose = FALSE)
   } else {
@@ -102,20 +130,41 @@ write.csv(data.frame(found[, c("estimate", "se")], seconds), commandArgs(TRUE)[2
 
 def peer(rows: int, rscript: str = "Rscript") -> None:
     data = cohort(rows)
-    models = {"default": {}, "formula": {"formula": "status ~ a + " + " + ".join(data.filter(like="x"))}}
-    print_header("ate", "model", "its seconds", "ours", "ratio", "largest gap, in errors", "our error over its")
+    models = {
+        "default": {},
+        "formula": {"formula": "status ~ a + " + " + ".join(data.filter(like="x"))},
+    }
+    print_header(
+        "ate",
+        "model",
+        "its seconds",
+        "ours",
+        "ratio",
+        "largest gap, in our errors",
+        "our error over its",
+    )
     with tempfile.TemporaryDirectory() as folder:
         given, found = Path(folder, "data.csv"), Path(folder, "found.csv")
         data.to_csv(given, index=False)
-        for kind in ("g-formula", "robust"):
+        # Its doubly robust estimate takes a minute for 2,000 people.
+        for kind in ("g-formula", "robust")[: 1 + (rows <= 2000)]:
             subprocess.run([rscript, "-e", PEER, given, found, kind], check=True)
             theirs = pd.read_csv(found)
             for name, model in models.items():
                 seconds = best_time(lambda model=model: analyse(data, **model), 2)
-                ours = analyse(data, **model).query("method == 'unconfounded' and term == 'difference'")
-                gap = np.abs(ours.estimate.to_numpy() - theirs.estimate) / theirs.se
-                errors = (ours.conf_high - ours.conf_low).to_numpy() / 3.92 / theirs.se
-                sizes = theirs.seconds[0], seconds, theirs.seconds[0] / seconds, gap.max(), errors.mean()
+                ours = analyse(data, **model).query(
+                    "method == 'unconfounded' and term == 'difference'"
+                )
+                ours_error = (ours.conf_high - ours.conf_low).to_numpy() / 3.92
+                gap = np.abs(ours.estimate.to_numpy() - theirs.estimate) / ours_error
+                errors = ours_error / theirs.se
+                sizes = (
+                    theirs.seconds[0],
+                    seconds,
+                    theirs.seconds[0] / seconds,
+                    gap.max(),
+                    errors.mean(),
+                )
                 print_row(kind, name, *(f"{size:.3g}" for size in sizes))
 
 

@@ -21,7 +21,9 @@ def usual(c, a, t):
 
 
 def crossing(c, a, t):
-    return 0.16 * np.exp(np.where(t < 1, 1, -0.6) * (0.7 * a + 0.6 * c["x"]) + 0.2 * c["z"] ** 2 - 0.2)
+    return 0.16 * np.exp(
+        np.where(t < 1, 1, -0.6) * (0.7 * a + 0.6 * c["x"]) + 0.2 * c["z"] ** 2 - 0.2
+    )
 
 
 def rare_dropout(c, a, t):
@@ -51,11 +53,23 @@ class World:
     def draw(self, rows: int, seed: int) -> pd.DataFrame:
         rng = np.random.default_rng([seed, rows])
         size = rows * (1 + self.late)
-        c = {"x": rng.uniform(-1.7, 1.7, size), "z": rng.uniform(-1.7, 1.7, size), "g": rng.integers(2, size=size)}
+        c = {
+            "x": rng.uniform(-1.7, 1.7, size),
+            "z": rng.uniform(-1.7, 1.7, size),
+            "g": rng.integers(2, size=size),
+        }
         a = rng.binomial(1, chance(c))
-        times = np.array([_first(rng, hazard, c, a) for hazard in (self.dropout, self.event, self.rival)])
-        entry = rng.uniform(0, 2, size) * (rng.random(size) < expit(0.4 + 0.6 * c["z"] + 0.3 * a)) * self.late
-        data = pd.DataFrame(c | {"a": a, "t": times.min(axis=0), "status": times.argmin(axis=0), "entry": entry})
+        times = np.array(
+            [_first(rng, hazard, c, a) for hazard in (self.dropout, self.event, self.rival)]
+        )
+        entry = (
+            rng.uniform(0, 2, size)
+            * (rng.random(size) < expit(0.4 + 0.6 * c["z"] + 0.3 * a))
+            * self.late
+        )
+        data = pd.DataFrame(
+            c | {"a": a, "t": times.min(axis=0), "status": times.argmin(axis=0), "entry": entry}
+        )
         return data[data.t > data.entry].head(rows).reset_index(drop=True)
 
     def truth(self, factor: float = 1.0, limit: Callable | None = None) -> np.ndarray:
@@ -71,7 +85,9 @@ class World:
             event = self.event(c, a, MIDDLES) * np.where(other, factor, 1)
             total = event + self.rival(c, a, MIDDLES) / np.where(other, factor, 1)
             falls = -np.diff(np.exp(-STEP * total.cumsum(axis=1)), prepend=1)
-            risks = (falls * event / total).cumsum(axis=1)[:, np.rint(np.divide(TIMES, STEP)).astype(int) - 1]
+            risks = (falls * event / total).cumsum(axis=1)[
+                :, np.rint(np.divide(TIMES, STEP)).astype(int) - 1
+            ]
             found.append(np.where(other, limit(risks) if limit else risks, risks).mean(axis=0))
         return np.array(found)
 

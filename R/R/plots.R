@@ -79,7 +79,7 @@ null_line <- function(picture) {
   }
 }
 
-band <- function(table, x, low, high, alpha) {
+ribbon <- function(table, x, low, high, alpha) {
   known <- table[!is.na(table[[low]]) & !is.na(table[[high]]), ]
   mapping <- mapped(x = x, ymin = low, ymax = high, fill = "series")
   if (nrow(known)) ggplot2::geom_ribbon(mapping, known, alpha = alpha, show.legend = FALSE)
@@ -150,8 +150,8 @@ sensitivity_layers <- function(picture) {
   named <- stats::setNames(tipping$text, tipping$series)
   list(
     null_line(picture), gamma_axis(picture), axis_scale(picture, "y"),
-    band(curves, "gamma", "conf_low", "lower", 0.15),
-    band(curves, "gamma", "upper", "conf_high", 0.15),
+    ribbon(curves, "gamma", "conf_low", "lower", 0.15),
+    ribbon(curves, "gamma", "upper", "conf_high", 0.15),
     line("lower"), line("upper"),
     dots("gamma"), dots("gamma_conf", shape = 21, fill = "white"),
     ggplot2::scale_discrete_manual(
@@ -221,7 +221,7 @@ curve_layers <- function(picture, x) {
   curves <- in_order(picture$tables$curves)
   list(
     null_line(picture),
-    band(curves, x, "conf_low", "conf_high", 0.12), band(curves, x, "lower", "upper", 0.3),
+    ribbon(curves, x, "conf_low", "conf_high", 0.12), ribbon(curves, x, "lower", "upper", 0.3),
     ggplot2::geom_line(mapped(x = x, y = "estimate", colour = "series"), curves),
     ggplot2::geom_point(mapped(x = x, y = "estimate", colour = "series"), curves, size = 1),
     axis_scale(picture, "y"), series_scales(picture, curves$series)
@@ -246,7 +246,7 @@ risk_layers <- function(picture) {
   at_risk$place <- lines[as.integer(at_risk$series) + 1]
   risks <- pretty(c(0, top))
   list(
-    band(curves, "time", "conf_low", "conf_high", 0.14), band(curves, "time", "lower", "upper", 0.3),
+    ribbon(curves, "time", "conf_low", "conf_high", 0.14), ribbon(curves, "time", "lower", "upper", 0.3),
     ggplot2::geom_hline(yintercept = 0, linewidth = 0.3),
     ggplot2::geom_line(
       mapped(x = "time", y = "estimate", colour = "series", linetype = "series"), curves

@@ -77,6 +77,7 @@ confounding_bounds <- function(
   time = NULL,
   horizon = NULL,
   censored = NULL,
+  entry = NULL,
   bounds = NULL,
   graph = NULL,
   confounder = NULL,
@@ -386,6 +387,10 @@ children_of <- function(graph, nodes) {
   call_python("children", environment(), method = TRUE)
 }
 
+confidence_band <- function(x) {
+  call_python("confidence_band", environment(), method = TRUE)
+}
+
 descendants_of <- function(graph, nodes) {
   call_python("descendants", environment(), method = TRUE)
 }
@@ -411,6 +416,7 @@ negative_control <- function(
   time = NULL,
   horizon = NULL,
   censored = NULL,
+  entry = NULL,
   missing = NULL
 ) {
   call_python("negative_control", environment(), method = TRUE)
@@ -418,6 +424,10 @@ negative_control <- function(
 
 neighbours_of <- function(graph, nodes) {
   call_python("neighbours", environment(), method = TRUE)
+}
+
+number_needed <- function(x) {
+  call_python("number_needed", environment(), method = TRUE)
 }
 
 on_edge <- function(x, graph, use = "limits") {
@@ -459,6 +469,10 @@ stated <- function(x) {
 
 subgraph <- function(graph, nodes) {
   call_python("subgraph", environment(), method = TRUE)
+}
+
+time_lost <- function(x, horizon = NULL, survival = FALSE) {
+  call_python("time_lost", environment(), method = TRUE)
 }
 
 tipping_point <- function(x, null = NULL, term = NULL, edge = NULL) {

@@ -24,6 +24,7 @@ confounding_bounds(
   time = NULL,
   horizon = NULL,
   censored = NULL,
+  entry = NULL,
   bounds = NULL,
   graph = NULL,
   confounder = NULL,
@@ -69,11 +70,14 @@ second of a factor's two levels.}
 \item{threshold}{Analyse the event that the outcome is above this value.}
 \item{outcome_range}{The least and the most that a measured outcome could be, which caps the sharp
 bounds.}
-\item{time}{The column of follow-up times, for a right-censored outcome.}
-\item{horizon}{The time by which to give the risk: a number in the units of \verb{time}, or a
-duration.}
+\item{time}{The column of follow-up times, for a censored outcome: numbers, durations or dates. With
+a count and no \verb{horizon}, it is person-time, and the result is of rates.}
+\item{horizon}{The time by which to give the risk, or several; by default, the whole curve. Each is
+a number in the units of \verb{time}, or a duration such as "5 years".}
 \item{censored}{The outcome's values that mean censoring, where 0, blank or "censored" does not say
 it. Any other value that is not the event is a competing event.}
+\item{entry}{The column of times at which people came under observation, for delayed entry or for
+start and stop rows. With dates, follow-up is counted from it.}
 \item{bounds}{\eqn{\Gamma}{Γ}, the largest factor by which unmeasured confounders can change the
 mean outcome; a pair (\eqn{\Lambda}{Λ}_L, \eqn{\Lambda}{Λ}_H), whose ratio is \eqn{\Gamma}{Γ}; the
 result of \verb{estimate_edge_bounds}; or that of \verb{elicit}, which can limit the treatment's

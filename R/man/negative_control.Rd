@@ -17,6 +17,7 @@ negative_control(
   time = NULL,
   horizon = NULL,
   censored = NULL,
+  entry = NULL,
   missing = NULL
 )
 }
@@ -29,6 +30,7 @@ negative_control(
 \item{time}{As in \verb{confounding_bounds}, for this outcome.}
 \item{horizon}{As in \verb{confounding_bounds}, for this outcome.}
 \item{censored}{As in \verb{confounding_bounds}, for this outcome.}
+\item{entry}{As in \verb{confounding_bounds}, for this outcome.}
 \item{missing}{As in \verb{confounding_bounds}, for this outcome.}
 }
 \value{

@@ -31,6 +31,17 @@ fit <- confounding_bounds(
 )
 negative_control(fit, "injury", data = children)
 
+# time_lost, confidence_band, number_needed ----
+set.seed(1)
+cohort <- data.frame(drug = rep(0:1, 200), years = rexp(400, 0.2), cause = sample(0:2, 400, TRUE))
+fit <- confounding_bounds(
+  cohort, "drug", "cause",
+  event = 1, time = "years", horizon = c(2, 5), bounds = 1.2, n_boot = 200
+)
+time_lost(fit, 5)
+confidence_band(fit)
+number_needed(fit)
+
 # report, to_json, from_json ----
 fit <- confounding_bounds(
   simulate_antihistamine(),

@@ -170,7 +170,7 @@ def describe_rows(rows: Rows, outcome: Outcome, inference: Inference, **facts: A
         "seed": inference.seed,
     }
     if outcome.per:
-        shared |= {"measure": "rate", "unit": outcome.per}
+        shared |= {"measure": "rate", "unit": outcome.per, "people": len(rows.kept)}
     return Description(**shared | facts)
 
 

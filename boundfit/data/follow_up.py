@@ -116,7 +116,7 @@ def read_follow_up(
     if (wrong := np.flatnonzero((entry < 0) | ((entry >= time[: len(entry)]) & (entry > 0)))).size:
         raise InputError(
             f"entry {rows.design_names['entry']!r} must lie from 0 to before time {name!r}, on the "
-            f"same scale, but a row enters at {entry[wrong[0]]:g} and leaves at {time[wrong[0]]:g}.",
+            f"same scale, but a row runs from {entry[wrong[0]]:g} to {time[wrong[0]]:g}.",
             "Correct such rows, or leave them out: they were never followed.",
         )
     if clock.horizons and clock.horizons[-1] > time.max():
@@ -166,7 +166,7 @@ def round_times(first: float, last: float, most: int) -> Array:
     counts = np.floor(last / steps + 1e-9) - np.ceil(first / steps - 1e-9) + 1
     step = steps[counts <= most][0]
     multiples = np.arange(np.ceil(first / step - 1e-9), np.floor(last / step + 1e-9) + 1)
-    return np.array([float(f"{value:.12g}") for value in multiples * step])
+    return np.array([float(f"{value:.12g}") for value in multiples * step + 0.0])
 
 
 def _competing(status: pd.Series, y: Array, censored: Any) -> list[Any]:

@@ -40,9 +40,6 @@ def as_people(roles: Roles, rows: Rows, follow_up: FollowUp) -> Rows | None:
         if joins.sum() < max(3 * chance + _SURPRISE, len(row) / 20):
             _refuse_scattered_periods(start, stop, cause, kind)
             return None
-        joins &= (kind[before] == kind[after]) | (
-            np.mean((kind[before] == kind[after])[joins]) < 0.9
-        )
     else:
         joins = cluster[row[before]] == cluster[row[after]]
         if not joins.any() or np.mean(np.abs(gap[joins]) <= slack) < 0.5:
@@ -57,9 +54,11 @@ def as_people(roles: Roles, rows: Rows, follow_up: FollowUp) -> Rows | None:
     for fault, found in faults.items():
         if (wrong := after[joins & found]).size:
             raise InputError(
-                f"The rows are people's periods of follow-up, but at row {rows.kept[wrong[0]] + 1:,} {fault}.",
+                f"The rows are people's periods, but at row {rows.kept[wrong[0]] + 1:,} {fault}.",
                 "Give each person one unbroken stretch, up to the first event, with the treatment "
-                "and covariates as they were at its start.",
+                "and covariates as they were at its start."
+                + " If that row is another person, name their ids with cluster=."
+                * (cluster is None),
             )
     first, last = order[np.append(True, ~joins)], order[np.append(~joins, True)]
     entry, people = np.zeros((2, len(roles.data)))
@@ -83,7 +82,7 @@ def _refuse_scattered_periods(start: Array, stop: Array, cause: Array, kind: Arr
         continued == late.sum() or (continued > late.sum() / 3 and len(starts) > 0.9 * late.sum())
     ):
         raise InputError(
-            "The rows that enter late start where a row like them was censored, as one person's periods do.",
+            "Rows start where a row like them was censored, as one person's periods do.",
             "Name the column that tells people apart with cluster=.",
         )
 

@@ -1,5 +1,6 @@
 """Counts with person-time, read as rates: each row's own, weighted by its time at risk."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -7,13 +8,16 @@ import numpy as np
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError, listed
 from boundfit.data.clock import Clock
+from boundfit.data.columns import plain
 from boundfit.data.roles import Request
 from boundfit.data.rows import Rows
+from boundfit.data.sampling import Sampling
 from boundfit.data.variables import Outcome
 
 PER = 1_000
 # Up to this many values, none of them large, could be causes of an event.
 _FEW_VALUES = 10
+_STRETCHES, _SPARSEST = 200, 3
 
 
 def gives_rates(request: Request, outcome: Outcome) -> bool:
@@ -28,8 +32,8 @@ def as_rates(
     stated = request.family is not None or request.outcome_range is not None
     if not stated and len(values) <= min(_FEW_VALUES, len(rows.kept) / 10):
         raise InputError(
-            f"The outcome {outcome.name!r} holds {listed(values.astype(int).tolist())}, which could be causes or counts.",
-            "For risk curves, name the event with event=. For rates, give outcome_range=(0, math.inf).",
+            f"The values of {outcome.name!r}, {listed(map(plain, values))}, could be causes or counts.",
+            "For risks, name the event with event=. For rates, give outcome_range=(0, math.inf).",
         )
     if (y % 1).any() or y.min() < 0 or "offset" in rows.extras or request.censored is not None:
         raise InputError(
@@ -42,10 +46,34 @@ def as_rates(
             f"time {name!r} is person-time, so it must be positive, but holds {time.min():g}.",
             "Leave out the rows that have none.",
         )
-    weighted = replace(rows, sampling=replace(rows.sampling, weight=rows.sampling.weight * time))
     per = f"person-{clock.unit}" if clock.unit not in (None, "age") else f"units of {name}"
+    rate = Outcome(outcome.name, "continuous", (0.0, np.inf), per=f"{PER:,} {per}")
+    sampling = rows.sampling
+    if not _is_table(rows, outcome):
+        return (
+            replace(rows, sampling=replace(sampling, weight=sampling.weight * time)),
+            rate,
+            PER * y / time,
+        )
+    # Each event is a unit, among so many short stretches without one that the counts are Poisson.
+    unit, struck = (time / np.maximum(y, 1)).min() / _STRETCHES, np.flatnonzero(y)
+    row, quiet = np.append(np.arange(len(y)), struck), time / unit - y
+    people = np.append(np.rint(quiet), y[struck])
+    split = replace(
+        rows,
+        frame=rows.frame.take(row).reset_index(drop=True),
+        extras={role: values[row] for role, values in rows.extras.items()},
+        sampling=Sampling(np.append(quiet, y[struck]) / people, people),
+    )
+    return split, rate, (np.arange(len(row)) >= len(y)) * PER / unit
+
+
+def _is_table(rows: Rows, outcome: Outcome) -> bool:
+    """Whether each row is the only one of its kind, in a cross of the treatment and covariates."""
+    cells = rows.frame.drop(columns=[outcome.name])
     return (
-        weighted,
-        Outcome(outcome.name, "continuous", (0.0, np.inf), per=f"{PER:,} {per}"),
-        PER * y / time,
+        rows.design_names.keys() <= {"time", "entry"}
+        and math.prod(cells.nunique().tolist()) <= _SPARSEST * len(rows.kept)
+        and len(cells.drop_duplicates()) == len(rows.kept)
+        and cells.nunique().max() <= max(len(rows.kept) / 2, 2)
     )

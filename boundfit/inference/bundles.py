@@ -18,7 +18,7 @@ _ALONE, _SHARED = 1_500, 3_500
 
 @dataclass(frozen=True)
 class Bundles:
-    """Each row's bundle, and the `factor` on its weighted terms there; and how bundles are drawn."""
+    """Each row's bundle, the `factor` on its weighted terms there, and how bundles are drawn."""
 
     index: Array
     factor: Array

@@ -78,7 +78,7 @@ class Effect(NamedTuple):
 
     @property
     def strays(self) -> Array:
-        """In each replicate, the farther that a bound lies from its estimate, in standard errors."""
+        """In each replicate, the most that a bound strays from its estimate, in standard errors."""
         ends = [end for end in self.sampled if end.deviations.size]
         sizes = [
             np.abs(end.deviations) / np.maximum(end.standard_error, _TINY)[..., None]

@@ -122,7 +122,8 @@ def group_clause(about: Description, group: tuple[Any, ...]) -> str:
 
 def counted(about: Description) -> str:
     """With person-time or an offset, a row need not be a person."""
-    return f"{about.people:,} {'rows' if about.measure == 'rate' or 'offset' in about.design else 'people'}"
+    rows = about.measure == "rate" or "offset" in about.design
+    return f"{about.people:,} {'rows' if rows else 'people'}"
 
 
 def where(about: Description, row: Mapping[Any, Any]) -> str:

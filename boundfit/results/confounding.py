@@ -138,7 +138,7 @@ class ConfoundingBounds(EffectBounds):
         """
         return self._curves().time_lost(horizon, flag(survival, "survival"))
 
-    def band(self) -> pd.DataFrame:
+    def confidence_band(self) -> pd.DataFrame:
         """The table, with confidence limits that hold at all of its times at once.
 
         Returns

@@ -95,7 +95,8 @@ class RiskCurves:
         horizon = follow_up.horizon if horizon is None else in_unit(horizon, follow_up.unit)
         if not self.start < horizon <= follow_up.horizon:
             raise InputError(
-                f"horizon must be above {self.start:g} and at most the fit's last, {follow_up.horizon:g}.",
+                f"horizon must be above {self.start:g}, and at most the fit's last, "
+                f"{follow_up.horizon:g}.",
                 "For a later one, refit with it.",
             )
         if survival and follow_up.competing:

@@ -219,7 +219,9 @@ def _read(stored: dict[str, Any]) -> Document:
         read_field(stored, "description", _DESCRIPTION),
         read_field(stored, "times", _TIMES),
     )
-    require(all(about.groups) or not about.by, "a value of each by column", about.groups)
+    require(
+        all(about.groups) or not about.by, "a value of each by column in every group", about.groups
+    )
     if about.by[-1:] != (TIME,) or about.times != tuple(times):
         require(len(times) < 2, "the times of its table", times)
         about = replace(about, horizon=times[0] if times else None)

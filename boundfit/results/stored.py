@@ -22,7 +22,7 @@ NOT_STORED = {
     "benchmark": "benchmarks",
     "negative_control": "a negative control",
     "time_lost": "the time lost",
-    "band": "a simultaneous band",
+    "confidence_band": "a simultaneous band",
     "sensitivity": "bounds at another limit",
     "at": "other shares",
     "coefficients": "the coefficients",

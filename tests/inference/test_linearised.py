@@ -24,7 +24,6 @@ from tests.helpers import assert_same_numbers, limits
         ("strata", 4000),
         ("overlap", 4000),
         ("censoring", 4000),
-        ("default, censoring", 2500),
         ("confounder", 7000),
         ("groups", 9000),
     ],

@@ -30,6 +30,7 @@ def study(seed=0):
         w=rng.uniform(0.5, 2, ROWS),
         f=rng.integers(1, 4, ROWS),
         t=rng.uniform(0, 5, ROWS),
+        since=lambda d: d.t * (d.index % 3 == 0) / 2,
         log_t=rng.normal(0, 0.1, ROWS),
         home=np.arange(ROWS) // 5,
         region=np.arange(ROWS) // 200,
@@ -53,6 +54,7 @@ OPTIONS = {
     "threshold": {"threshold": 5, "outcome": "score"},
     "outcome_range": {"outcome_range": (1, 9), "outcome": "score"},
     "censoring": {"time": "t", "horizon": 2, "censored": 0},
+    "curves": {"horizon": [1.5, 2], "time": "t", "entry": "since", "censored": 0},
     "bounds": {"bounds": 1.7},
     "elicited": {"bounds": bf.elicit(risk_ratio=1.4)},
     "treatment odds": {"bounds": bf.elicit(treatment_odds=1.4)},
@@ -86,18 +88,22 @@ PAIRS = [
 
 ESTIMATED = ["confounder", "sampling_probability", "confounder_range"]
 LIMITS = ["bounds", "elicited", "treatment odds", "difference"]
+TIMED = ["censoring", "curves"]
 MEASURED = ["measurement", "outcome_range"]
 # Every other pair must work.
 REFUSED = {
     ("joint treatment", "reference"): "one value for each",
     ("three levels", "formula"): "determines the treatment",
+    **{("formula", name): "positivity fails" for name in TIMED},
     ("dose", "learner"): "is continuous",
     ("dose", "treated"): "is continuous",
     ("measurement", "event"): "not a value of",
-    ("event", "censoring"): "both the event and censoring",
-    ("censoring", "offset"): "no time offset",
+    **{("event", name): "both the event and censoring" for name in TIMED},
+    **{(name, "offset"): "no time offset" for name in TIMED},
+    **dict.fromkeys([("dose", "curves"), ("curves", "family")], "only one horizon"),
+    **{("curves", name): "belongs to one time" for name in ESTIMATED},
     ("exposure_limit", "outside"): "does not carry over",
-    **{(name, "censoring"): "must say whether" for name in [*MEASURED, "threshold"]},
+    **dict.fromkeys(itertools.product([*MEASURED, "threshold"], TIMED), "must say whether"),
     **{(name, "elicited"): "elicited for a risk" for name in MEASURED},
     **{("event", name): "a label or a threshold" for name in ("threshold", "outcome_range")},
     **{(name, "learner"): "finds its own form" for name in ("formula", "family", "offset")},

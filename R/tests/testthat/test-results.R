@@ -154,3 +154,20 @@ test_that("every result that holds an effect has the same follow-up calls", {
     expect_error(sensitivity(from_json(to_json(fit)), 2), "Refit")
   }
 })
+
+test_that("limits on both edges, and a negative control, are at hand", {
+  limit <- elicit(odds_ratio = 2, prevalence = c(0.25, 0.5))
+  published <- tidy(bounds_from_means(0.2, 0.1, limit, share_treated = 0.5))
+  expect_equal(2 * published$upper[published$method == "sharp"][2] - 0.2, 0.238813, tolerance = 1e-5)
+
+  fit <- quick(outcome = "y", covariates = "age", bounds = limit)
+  alone <- tipping_point(quick(outcome = "visits", covariates = "age"), term = "ratio")
+  expect_equal(negative_control(fit, "visits", data = study)$gamma, alone$gamma[2])
+  expect_refused(negative_control(fit, "visits"), "data")
+
+  signs <- "U [latent]; U -> a [lower=1]; U -> visits [lower=1]; a -> visits"
+  grDevices::pdf(NULL)
+  on.exit(grDevices::dev.off())
+  expect_no_warning(print(plot(quick(outcome = "visits", graph = signs))))
+  expect_no_warning(print(plot(fit, "contour")))
+})

@@ -113,7 +113,7 @@ def outcome_edge(study: Study, names: Sequence[Hashable], limit: Limit) -> Edge:
 
 
 def _crude_exposure(follow_up: FollowUp, weights: Array) -> Array:
-    """The cohort's hazard, summed over each row's follow-up. As an offset it gives hazard ratios."""
+    """The cohort's hazard over each row's follow-up. As an offset it gives hazard ratios."""
     spells = Spells.of(
         follow_up, np.array([0, follow_up.horizon]), np.zeros(len(weights), dtype=int)
     )

@@ -76,7 +76,7 @@ def second_phase(study: Study, sampling: SecondPhase, formula: ModelFormula) -> 
     chosen = sampling.measurement.rows
     follow_up, population = study.follow_up, study.population
     if follow_up is not None:
-        parts = ("time", "event_by_horizon", "known")
+        parts = ("time", "cause")
         follow_up = replace(follow_up, **{name: getattr(follow_up, name)[chosen] for name in parts})
     if population.outside is None:
         member, group = population.member[chosen], population.group[chosen]

@@ -69,7 +69,7 @@ class Periods(NamedTuple):
     def of(
         cls, moments: RiskSets, cause: int, weights: Array, period: Array, order: Array
     ) -> "Periods":
-        """`exposure` is to the stratum's crude hazard, and `part` its share of the whole period's."""
+        """`exposure` is to the stratum's crude hazard, and `part` its share of the period's."""
         spells, ended = moments.spells, moments.spells.ended_by(cause)
         crude = Baseline.crude(moments, cause, weights)
         chosen, weights = [], weights.copy()

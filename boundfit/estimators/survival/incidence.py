@@ -22,7 +22,7 @@ class Course(NamedTuple):
     errors: tuple[Array, Array] | None = None
 
     def incidence(self, factor: float = 1.0) -> tuple[Array, Array | None]:
-        """The risk by each cell's end, and its error. `factor` raises the event and lowers rivals."""
+        """The risk by each cell's end, and its error. `factor` favours the event over rivals."""
         event = factor * self.event
         total = event if self.rival is None else event + self.rival / factor
         survival = np.exp(-np.cumsum(total, axis=1))

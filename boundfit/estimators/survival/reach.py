@@ -84,18 +84,25 @@ def floored(
     for group in range(len(study.population.groups)):
         inside = weights * (study.subgroup[row] == group)
         shares = inside @ lost / max(inside.sum(), 1e-300)
-        if (cell := int(np.argmax(shares > MOST_LOST))) or shares[0] > MOST_LOST:
+        for cell in np.flatnonzero(shares > MOST_LOST)[:1]:
             covariates = study.rows.frame[list(study.covariates)].take(row).reset_index(drop=True)
             early = process.entry is not None and shares[-1] < shares[cell]
-            error = ReachError(
-                f"The risk by the horizon is not estimable: {shares[cell if early else -1]:.0%} of people"
-                f"{study.population.describe(group)} had almost no chance of being followed so "
-                f"{'early' if early else 'long'}{most_to_blame(lost[:, cell], covariates)}.",
-                "Leave out any covariate that fixes the time of entry, or count time from entry."
-                if early
-                else f"Choose an earlier horizon, up to {times[cell - 1]:.3g}, or keep only those who "
-                "entered early enough to reach it.",
+            who = f"{shares[cell if early else -1]:.0%} of people{study.population.describe(group)}"
+            raise _out_of_reach(
+                who, most_to_blame(lost[:, cell], covariates), 0 if early else times[cell - 1]
             )
-            error.reached = 0.0 if early else times[cell - 1]
-            raise error
     return replace(process, floor=np.maximum(usual / np.sqrt(people.clip(1)), 1e-9)), followed
+
+
+def _out_of_reach(who: str, culprit: str, reached: float) -> ReachError:
+    when, way_out = "early", "Leave out a covariate that fixes the entry, or count time from entry."
+    if reached:
+        when = "long"
+        way_out = f"Choose a horizon up to {reached:.3g}, or keep those who entered early enough."
+    error = ReachError(
+        f"The risk by the horizon is not estimable: {who} had almost no chance of being followed "
+        f"so {when}{culprit}.",
+        way_out,
+    )
+    error.reached = reached
+    return error

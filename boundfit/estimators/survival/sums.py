@@ -110,14 +110,11 @@ class _ArmSums:
         ]
         total = np.maximum(sum(ranked), 1e-100)
         bins = np.split(assign_bins(-np.expm1(-total) * ranked[0] / total, _BINS), [len(takers)])
-        self.last = np.zeros(len(weights))
         for at in (slice(start, start + _TILE) for start in range(0, len(takers), _TILE)):
             rows = takers[at]
             course = shared.process.observed(rows, own_strata[at])
             own = 0 * odds[rows] if population.outside else mass[rows]
-            self.last[rows] = self._add(
-                course, rows, bins[0][at], own, drift[rows], 0 * own, odds[rows]
-            )
+            self._add(course, rows, bins[0][at], own, drift[rows], 0 * own, odds[rows])
         for at in (slice(start, start + _TILE) for start in range(0, len(wanted), _TILE)):
             rows, none = wanted[at], np.zeros(len(wanted[at]))
             course = shared.process.expected(self.level, rows, strata[at])
@@ -141,7 +138,7 @@ class _ArmSums:
         drift: Array,
         mass: Array,
         odds: Array,
-    ) -> Array:
+    ) -> None:
         """People count in the own slot by `own` and `drift`, and in a bin by `mass` and `odds`."""
         kept, reach = self.shared.kept, mass + odds
 
@@ -168,7 +165,6 @@ class _ArmSums:
         parts = np.broadcast_arrays(mass[:, None], others, reach[:, None], reach[:, None] * risk)
         for sums, part in zip(self.fine, parts, strict=True):
             sums += np.bincount(place.ravel(), part.ravel(), sums.size).reshape(sums.shape)
-        return risk[:, -1]
 
     def _scatter(self, pieces: Array | None, slot: Array, values: Array) -> None:
         bundles, slots = self.shared.bundles, len(self.sums)
