@@ -115,7 +115,8 @@ d <- read.csv(commandArgs(TRUE)[1]); d$a <- factor(d$a)
 terms <- paste0("x", 0:7)
 seconds <- system.time({
   event <- do.call(CSC, list(reformulate(c("a", terms), "Hist(t, status)"), quote(d)))
-  censor <- do.call(coxph, list(reformulate(c("a", terms), "Surv(t, status == 0)"), quote(d), x = TRUE))
+  leaving <- reformulate(c("a", terms), "Surv(t, status == 0)")
+  censor <- do.call(coxph, list(leaving, quote(d), x = TRUE))
   treatment <- do.call(glm, list(reformulate(terms, "a"), "binomial", quote(d)))
   fit <- if (commandArgs(TRUE)[3] == "robust") {
     ate(event, treatment, censor, data = d, times = 1:10, cause = 1, verbose = FALSE)

@@ -32,7 +32,7 @@ def as_rates(
     stated = request.family is not None or request.outcome_range is not None
     if not stated and len(values) <= min(_FEW_VALUES, len(rows.kept) / 10):
         raise InputError(
-            f"The values of {outcome.name!r}, {listed(map(plain, values))}, could be causes or counts.",
+            f"{outcome.name!r} holds {listed(map(plain, values))}, which may be causes or counts.",
             "For risks, name the event with event=. For rates, give outcome_range=(0, math.inf).",
         )
     if (y % 1).any() or y.min() < 0 or "offset" in rows.extras or request.censored is not None:

@@ -1,4 +1,4 @@
-"""Risk curves against product-limit estimates by hand, and against worlds whose curves are known."""
+"""Risk curves against product-limit estimates by hand, and worlds whose curves are known."""
 
 from dataclasses import replace
 
@@ -223,7 +223,7 @@ def test_a_whole_curve_ends_when_some_people_could_not_be_followed():
     end = 4 - 1.5 * (data.z > 0) - np.random.default_rng(0).random(len(data)) / 2
     data = data.assign(status=data.status * (data.t < end), t=np.minimum(data.t, end))
     assert 2 <= curves(data, covariates=COVARIATES, horizon=None).tidy().time.max() <= 2.6
-    with pytest.raises(bf.NotEstimableError, match="no chance.*'z'"):
+    with pytest.raises(bf.NotEstimableError, match=r"no chance.*'z'"):
         curves(data, covariates=COVARIATES)
 
 
@@ -231,5 +231,5 @@ def test_nobody_at_risk_early_on_is_refused():
     data = World(late=True).draw(4000, 0)
     with pytest.raises(bf.NotEstimableError, match="nobody with a = 1 was being followed"):
         curves(data[(data.a == 0) | (data.entry > 0.4)])
-    with pytest.raises(bf.NotEstimableError, match="so early.*'z'"):
+    with pytest.raises(bf.NotEstimableError, match=r"so early.*'z'"):
         curves(data[(data.z < 0) | (data.entry > 1)], covariates=COVARIATES)

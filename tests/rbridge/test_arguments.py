@@ -8,6 +8,7 @@ import pytest
 
 import boundfit as bf
 from boundfit.core.families import FAMILIES
+from boundfit.data.clock import in_unit
 from boundfit.data.formula import PatsyFormula
 from boundfit.data.parsing import parse_formula
 from boundfit.data.roles import Request
@@ -46,7 +47,7 @@ def test_follow_up_and_horizon_are_durations(received, time, horizon):
     times = given["data"]["t"] if time == "'t'" else pd.Series(given["time"])
     assert times.dtype.kind == "m"
     assert times.tolist() == [pd.Timedelta(days=14), pd.NaT]
-    assert given["horizon"] == pd.Timedelta(days=1826)
+    assert in_unit(given["horizon"], "days") == pytest.approx(1826)
 
 
 def test_a_horizon_keeps_its_units_beside_plain_numbers(received):

@@ -1,4 +1,4 @@
-"""What a fit with follow-up gives: its table, band, time lost, number needed, words and pictures."""
+"""What a fit with follow-up gives: its table, band, time lost, number needed and pictures."""
 
 import pickle
 
