@@ -1,6 +1,7 @@
 """Bounds on causal effects under a limit on unmeasured confounding."""
 
 from boundfit.api.confounding import confounding_bounds
+from boundfit.api.designs import case_control, matched, survey
 from boundfit.api.e_value import e_value
 from boundfit.api.edge_check import check_edge_bounds
 from boundfit.api.elicitation import elicit
@@ -17,6 +18,7 @@ from boundfit.core.errors import (
     NotEstimableError,
 )
 from boundfit.core.version import VERSION
+from boundfit.data.stated_designs import StatedDesign
 from boundfit.datasets import simulate_antihistamine
 from boundfit.graph import (
     EdgeBounds,
@@ -62,10 +64,12 @@ __all__ = [
     "InputError",
     "InterferenceEffects",
     "NotEstimableError",
+    "StatedDesign",
     "StoredBounds",
     "StoredEffects",
     "adjustment_sets",
     "bounds_from_means",
+    "case_control",
     "check_back_door",
     "check_edge_bounds",
     "confounding_bounds",
@@ -78,11 +82,13 @@ __all__ = [
     "identify",
     "interference_effects",
     "is_separated",
+    "matched",
     "open_path",
     "parse_graph",
     "path_sign",
     "project",
     "propagate",
     "simulate_antihistamine",
+    "survey",
     "unroll",
 ]

@@ -21,6 +21,7 @@ plot.boundfit_result <- function(x, kind = NULL, ...) {
     contour = contour_layers,
     dose = dose_layers,
     risk = risk_layers,
+    balance = balance_layers,
     overlap = overlap_layers,
     identified = identified_layers,
     interference = interference_layers,
@@ -283,6 +284,22 @@ overlap_layers <- function(picture) {
     ggplot2::geom_rect(mapping, bins, alpha = 0.7, colour = "white", linewidth = 0.2),
     ggplot2::scale_y_continuous(labels = function(share) paste0(100 * abs(share), "%")),
     series_scales(picture, bins$series, "fill")
+  )
+}
+
+balance_layers <- function(picture) {
+  rows <- picture$tables$rows
+  rows$place <- -seq_len(nrow(rows))
+  dots <- function(when) {
+    rows$when <- factor(picture$labels[[when]], picture$labels[c("before", "after")])
+    ggplot2::geom_point(mapped(x = when, y = "place", fill = "when"), rows, shape = 21, size = 2)
+  }
+  list(
+    ggplot2::annotate("rect", xmin = -0.1, xmax = 0.1, ymin = -Inf, ymax = Inf, alpha = 0.1),
+    ggplot2::geom_vline(xintercept = 0, colour = grey, linewidth = 0.3),
+    bar(rows, "before", "after", 0.2), dots("before"), dots("after"),
+    ggplot2::scale_fill_manual(values = c("white", picture$colours[1])),
+    ggplot2::scale_y_continuous(breaks = rows$place, labels = rows$label)
   )
 }
 

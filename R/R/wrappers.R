@@ -34,13 +34,19 @@ augmented_graph <- function(graph) {
 
 bounds_from_means <- function(
   treated,
-  control,
+  control = NULL,
   bounds = NULL,
   share_treated = NULL,
   outcome_range = NULL,
-  exposure_limit = NULL
+  exposure_limit = NULL,
+  standard_errors = NULL,
+  conf_level = 0.95
 ) {
   call_python("bounds_from_means", environment())
+}
+
+case_control <- function(risk, matched_on = NULL, sets = NULL) {
+  call_python("case_control", environment())
 }
 
 check_back_door <- function(graph, treatment = NULL, outcome = NULL, covariates = NULL) {
@@ -89,15 +95,19 @@ confounding_bounds <- function(
   offset = NULL,
   learner = NULL,
   propensity_learner = NULL,
+  propensity = NULL,
   folds = NULL,
   repeats = NULL,
   weights = NULL,
   frequency = NULL,
   cluster = NULL,
   strata = NULL,
+  design = NULL,
+  subset = NULL,
   target = "all",
   by = NULL,
   missing = "raise",
+  labels = NULL,
   n_boot = 2000,
   conf_level = 0.95,
   seed = NULL,
@@ -331,6 +341,10 @@ kernel_of <- function(graph, nodes) {
   call_python("kernel", environment())
 }
 
+matched <- function(sets = NULL, weights = NULL, person = NULL) {
+  call_python("matched", environment())
+}
+
 open_path <- function(graph, x, y, given = NULL) {
   call_python("open_path", environment())
 }
@@ -359,6 +373,19 @@ simulate_antihistamine <- function(n = 5000, seed = 0, hidden = FALSE) {
   call_python("simulate_antihistamine", environment())
 }
 
+survey <- function(
+  weights = NULL,
+  cluster = NULL,
+  strata = NULL,
+  population = NULL,
+  lonely = "refuse",
+  replicates = NULL,
+  method = NULL,
+  scale = NULL
+) {
+  call_python("survey", environment())
+}
+
 unroll <- function(graph, units = 2, between = NULL, shared = NULL) {
   call_python("unroll", environment())
 }
@@ -375,6 +402,10 @@ at <- function(x, share, reference_share = NULL) {
   call_python("at", environment(), method = TRUE)
 }
 
+balance <- function(x, covariates = NULL, data = NULL) {
+  call_python("balance", environment(), method = TRUE)
+}
+
 benchmark <- function(x, covariates = NULL, times = 1, term = NULL) {
   call_python("benchmark", environment(), method = TRUE)
 }
@@ -389,6 +420,10 @@ children_of <- function(graph, nodes) {
 
 confidence_band <- function(x) {
   call_python("confidence_band", environment(), method = TRUE)
+}
+
+counts <- function(x) {
+  call_python("counts", environment(), method = TRUE)
 }
 
 descendants_of <- function(graph, nodes) {

@@ -36,15 +36,19 @@ confounding_bounds(
   offset = NULL,
   learner = NULL,
   propensity_learner = NULL,
+  propensity = NULL,
   folds = NULL,
   repeats = NULL,
   weights = NULL,
   frequency = NULL,
   cluster = NULL,
   strata = NULL,
+  design = NULL,
+  subset = NULL,
   target = "all",
   by = NULL,
   missing = "raise",
+  labels = NULL,
   n_boot = 2000,
   conf_level = 0.95,
   seed = NULL,
@@ -54,7 +58,8 @@ confounding_bounds(
 }
 \arguments{
 \item{data}{A pandas, polars or Arrow frame, or a list of multiply imputed copies of one; or a Dask
-frame, which is analysed by partition.}
+frame, which is analysed by partition; or a fitted statsmodels formula model, which gives the rows,
+formula, family, weights, offset and clusters.}
 \item{treatment}{The treatment's column, or several for a joint treatment.}
 \item{outcome}{The outcome's column: binary, a count, or a measurement of either sign.}
 \item{covariates}{The measured confounders' columns. Their curves and interactions are found from
@@ -102,6 +107,8 @@ an event or a bounded outcome, and otherwise quasi-Poisson, which has a log link
 \item{learner}{A learner for the outcome, to be cross-fitted: "auto", "additive", "linear", "lasso",
 "forest" or "boosting".}
 \item{propensity_learner}{The learner for the treatment, by the same names. By default "auto".}
+\item{propensity}{The column of your own propensity scores, or one for each of over two levels.
+Alone they give the weighted estimate, and with \verb{covariates} the doubly robust one.}
 \item{folds}{The number of cross-fitting folds for a learner, or a column that gives each row's
 fold.}
 \item{repeats}{How many times a learner's cross-fitting is repeated on a new split. By default more
@@ -110,11 +117,17 @@ than once only for small data.}
 \item{frequency}{The column that says how many identical people each row stands for.}
 \item{cluster}{The column of clusters, which are resampled whole.}
 \item{strata}{The column of survey strata.}
+\item{design}{The result of \verb{survey}, \verb{case_control} or \verb{matched}, in place of
+those.}
+\item{subset}{The rows to analyse: a condition such as "age >= 65", or true or false for each. The
+others stay in the sampling design.}
 \item{target}{Whom the effect is for: "all", "treated", "untreated", "overlap" (people who could
 have had either treatment), or a frame of covariates.}
 \item{by}{One or more columns whose subgroups each get their own effect.}
 \item{missing}{"raise" to refuse missing values in the columns used, or "drop" to leave those rows
 out.}
+\item{labels}{Names for summaries, plots and reports, by "column" or "column = level". That of
+\verb{time} is its unit.}
 \item{n_boot}{The number of bootstrap replicates; 0 gives no intervals. With enough data the
 bootstrap is linearised, and any other number gives the same limits.}
 \item{conf_level}{The confidence level.}
@@ -126,7 +139,8 @@ notebook.}
 }
 \value{
 It prints a summary, and has \verb{tidy}, \verb{sensitivity}, \verb{tipping_point},
-\verb{benchmark}, \verb{negative_control}, \verb{plot}, \verb{report} and \verb{to_json}.
+\verb{benchmark}, \verb{negative_control}, \verb{counts}, \verb{balance}, \verb{plot}, \verb{report}
+and \verb{to_json}.
 }
 \seealso{
 \link{boundfit-package} for data, formulas and errors; \link{results}.

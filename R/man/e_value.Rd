@@ -22,7 +22,8 @@ e_value(
 )
 }
 \arguments{
-\item{estimate}{The ratio.}
+\item{estimate}{The ratio; or a fit of one comparison whose ratio is the same in every stratum, as
+with no covariates or a log-linear model.}
 \item{conf_low}{Its confidence limits. Only the one nearer to \verb{null} is needed.}
 \item{conf_high}{Its confidence limits. Only the one nearer to \verb{null} is needed.}
 \item{scale}{"rr" for a risk or rate ratio, "or" for an odds ratio, or "hr" for a hazard ratio.}

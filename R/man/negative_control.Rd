@@ -25,13 +25,20 @@ negative_control(
 \item{x}{A result of class \verb{boundfit_confounding_bounds}.}
 \item{outcome}{The column of an outcome that the treatment cannot affect.}
 \item{data}{The fit's frame, with that column. It is needed in R, and after pickling.}
-\item{event}{As in \verb{confounding_bounds}, for this outcome.}
-\item{threshold}{As in \verb{confounding_bounds}, for this outcome.}
-\item{time}{As in \verb{confounding_bounds}, for this outcome.}
-\item{horizon}{As in \verb{confounding_bounds}, for this outcome.}
-\item{censored}{As in \verb{confounding_bounds}, for this outcome.}
-\item{entry}{As in \verb{confounding_bounds}, for this outcome.}
-\item{missing}{As in \verb{confounding_bounds}, for this outcome.}
+\item{event}{As in \verb{confounding_bounds}. Without \verb{time}, it has the fit's follow-up and
+last horizon.}
+\item{threshold}{As in \verb{confounding_bounds}. Without \verb{time}, it has the fit's follow-up
+and last horizon.}
+\item{time}{As in \verb{confounding_bounds}. Without \verb{time}, it has the fit's follow-up and
+last horizon.}
+\item{horizon}{As in \verb{confounding_bounds}. Without \verb{time}, it has the fit's follow-up and
+last horizon.}
+\item{censored}{As in \verb{confounding_bounds}. Without \verb{time}, it has the fit's follow-up and
+last horizon.}
+\item{entry}{As in \verb{confounding_bounds}. Without \verb{time}, it has the fit's follow-up and
+last horizon.}
+\item{missing}{As in \verb{confounding_bounds}. Without \verb{time}, it has the fit's follow-up and
+last horizon.}
 }
 \value{
 After any \verb{by} columns: \verb{term}, \verb{level}, \verb{reference}, \verb{estimate},

@@ -31,6 +31,18 @@ fit <- confounding_bounds(
 )
 negative_control(fit, "injury", data = children)
 
+# counts, balance ----
+fit <- confounding_bounds(simulate_antihistamine(), "antihistamine", "asthma", "sex", n_boot = 0)
+counts(fit)
+balance(fit)
+
+# survey, case_control, matched ----
+children <- simulate_antihistamine()
+children$school <- seq_len(nrow(children)) %% 40
+for (design in list(survey(cluster = "school"), case_control(c(0.1, 0.2)), matched("school"))) {
+  print(confounding_bounds(children, "antihistamine", "asthma", design = design, n_boot = 200))
+}
+
 # time_lost, confidence_band, number_needed ----
 set.seed(1)
 cohort <- data.frame(drug = rep(0:1, 200), years = rexp(400, 0.2), cause = sample(0:2, 400, TRUE))

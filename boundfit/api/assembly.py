@@ -20,6 +20,12 @@ from boundfit.inference.resampling import Inference
 from boundfit.presentation.description import RESERVED_COLUMNS, TIME, Description
 
 MAX_IMPUTATIONS = 1_000
+_KNOWN_SCORES = (
+    "The intervals take the propensity scores as known. If they were estimated, that is usually "
+    "cautious, but for this target it need not be.",
+    "The intervals take the propensity scores as known, which is cautious if they came from a "
+    "right model of these rows.",
+)
 _OFFSET = "The means are counts for each row. For rates, give its person-time as time= instead."
 
 
@@ -66,8 +72,9 @@ def require_free_names(study: Study) -> None:
 
 def _shared_facts(study: Study) -> dict[str, Any]:
     return {
-        "their number of rows": study.rows.n_given,
-        "their missing values": study.rows.missing,
+        # Each imputed frame may have been matched by itself.
+        "their number of rows": study.matched or study.rows.n_given,
+        "their missing values": study.matched or study.rows.missing,
         "the outcome's values": (study.outcome.range, study.outcome.event),
         "the treatment's levels": study.treatment,
         "their subgroups": study.population.groups,
@@ -109,6 +116,7 @@ def compare(
             max_df=study.rows.sampling.df,
             two_arms=len(study.treatment.levels) == 2 and bool((taken >= 0).all()),
             event=study.outcome.kind == "binary",
+            pooled=study.pooled,
         )
         for group in range(len(fits[0].arms))
     ]
@@ -196,7 +204,9 @@ def _sizes(study: Study) -> list[list[int]]:
 
 
 def _study_notes(study: Study) -> list[str]:
-    notes = code_notes(study.rows.frame)
+    notes = [*code_notes(study.rows.frame), *study.design.notes()]
+    if "propensity" in study.rows.design_names:
+        notes.append(_KNOWN_SCORES[study.population.target == "all"])
     if not study.known.all():
         censored = int(study.rows.sampling.frequency @ ~study.known)
         how = "Censoring may depend on the treatment and covariates, in any pattern over time."
@@ -209,8 +219,8 @@ def _study_notes(study: Study) -> list[str]:
             f"{int(study.rows.sampling.frequency @ late):,} people entered late. The risks are for "
             f"people with the study's covariates, followed from {start:.3g}."
         )
-    if "offset" in study.rows.design_names or study.formula.has_offset:
-        notes += [_OFFSET] * (study.outcome.kind == "count")
+    if study.has_offset and study.outcome.kind == "count":
+        notes.append(_OFFSET)
     if study.follow_up and study.follow_up.competing:
         notes.append(
             f"The risks are cumulative incidences, with {study.outcome.name} = "

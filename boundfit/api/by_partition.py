@@ -31,6 +31,7 @@ MOST_VALUES_AT_ONCE = 2 * 10**8
 # With fewer rows than this for each of a factor's levels, shrinking their effects is a real bias.
 _ROWS_PER_LEVEL = 2000
 _MOST_SAMPLES = 4
+_IN_MEMORY = ("time", "entry", "strata", "design", "subset", "propensity")
 _DESIGN = ("weights", "frequency", "cluster", "offset")
 
 Assume = Callable[[Study], Assumption]
@@ -45,7 +46,7 @@ def fit_by_partition(
     `others` are the options that cannot run by partition. A small Dask frame is its own sample.
     """
     given = [name for name, value in others.items() if value is not None]
-    given += [name for name in ("time", "entry", "strata") if getattr(request, name) is not None]
+    given += [name for name in _IN_MEMORY if getattr(request, name) is not None]
     given += [
         r for r in _DESIGN if np.ndim(getattr(request, r)) or hasattr(getattr(request, r), "dask")
     ]
@@ -86,7 +87,9 @@ def _fit_from_samples(
     for _ in range(_MOST_SAMPLES):
         reader = ChunkReader.of(census, rows := census.sample(partitions))
         require_free_names(reader.sample)
-        inference = planned(inference, assume(reader.sample), reader.sample.outcome)
+        inference = planned(
+            inference, assume(reader.sample), reader.sample.outcome, reader.sample.has_offset
+        )
         try:
             return _described(
                 reader, inference, *standardise_by_partition(partitions, reader, rows, inference)

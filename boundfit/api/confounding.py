@@ -1,12 +1,11 @@
 """The main call: from a data frame and a limit on confounding to bounds on an effect."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from boundfit.api.assembly import (
     all_alike,
@@ -17,8 +16,10 @@ from boundfit.api.assembly import (
     share_replicates,
 )
 from boundfit.api.from_graph import read_graph
-from boundfit.api.negative_control import Rerun
+from boundfit.api.labelling import labelled, read_labels
 from boundfit.api.partly_observed import from_confounder
+from boundfit.api.prior_work import with_what_was_done
+from boundfit.api.rerun import Rerun
 from boundfit.api.suiting import planned, suited_to_study
 from boundfit.core.arguments import flag, is_number, refuse_together
 from boundfit.core.errors import InputError
@@ -33,6 +34,7 @@ from boundfit.estimators.standardisation.regression import standardise_regressio
 from boundfit.estimators.survival.choice import ReachError, has_curves
 from boundfit.estimators.survival.timeline import cell_ends
 from boundfit.inference.effects import Standardised
+from boundfit.inference.envelope import Envelope
 from boundfit.inference.resampling import Inference
 from boundfit.limits.assumption import Assumption, read_assumption
 from boundfit.limits.limit import HAZARD_RATIO
@@ -45,7 +47,7 @@ _FEWEST_BY_PARTITION = 10**5
 
 @WARNING_FILTERS.held()
 def confounding_bounds(
-    data: pd.DataFrame | Sequence[pd.DataFrame],
+    data: Any,
     *,
     treatment: Names = None,
     outcome: Hashable = None,
@@ -71,15 +73,19 @@ def confounding_bounds(
     offset: Any = None,
     learner: Any = None,
     propensity_learner: Any = None,
+    propensity: Any = None,
     folds: Any = None,
     repeats: int | None = None,
     weights: Any = None,
     frequency: Any = None,
     cluster: Any = None,
     strata: Any = None,
+    design: Any = None,
+    subset: Any = None,
     target: Any = "all",
     by: Names = None,
     missing: str = "raise",
+    labels: Any = None,
     n_boot: int = 2000,
     conf_level: float = 0.95,
     seed: int | None = None,
@@ -96,7 +102,8 @@ def confounding_bounds(
     ----------
     data
         A pandas, polars or Arrow frame, or a list of multiply imputed copies of one; or a Dask
-        frame, which is analysed by partition.
+        frame, which is analysed by partition; or a fitted statsmodels formula model, which gives
+        the rows, formula, family, weights, offset and clusters.
     treatment
         The treatment's column, or several for a joint treatment.
     outcome
@@ -162,6 +169,9 @@ def confounding_bounds(
         "linear", "lasso", "forest" or "boosting".
     propensity_learner
         A scikit-learn classifier for the treatment. By default "auto".
+    propensity
+        The column of your own propensity scores, or one for each of over two levels. Alone they
+        give the weighted estimate, and with `covariates` the doubly robust one.
     folds
         The number of cross-fitting folds for a learner, or a column that gives each row's fold.
     repeats
@@ -175,6 +185,11 @@ def confounding_bounds(
         The column of clusters, which are resampled whole.
     strata
         The column of survey strata.
+    design
+        The result of `survey`, `case_control` or `matched`, in place of those.
+    subset
+        The rows to analyse: a condition such as "age >= 65", or true or false for each. The others
+        stay in the sampling design.
     target
         Whom the effect is for: "all", "treated", "untreated", "overlap" (people who could have had
         either treatment), or a frame of covariates.
@@ -182,6 +197,9 @@ def confounding_bounds(
         One or more columns whose subgroups each get their own effect.
     missing
         "raise" to refuse missing values in the columns used, or "drop" to leave those rows out.
+    labels
+        Names for summaries, plots and reports, by "column" or "column = level". That of `time` is
+        its unit.
     n_boot
         The number of bootstrap replicates; 0 gives no intervals. With enough data the bootstrap
         is linearised, and any other number gives the same limits.
@@ -198,7 +216,7 @@ def confounding_bounds(
     -------
     ConfoundingBounds
         It prints a summary, and has `tidy`, `sensitivity`, `tipping_point`, `benchmark`,
-        `negative_control`, `plot`, `report` and `to_json`.
+        `negative_control`, `counts`, `balance`, `plot`, `report` and `to_json`.
 
     Examples
     --------
@@ -257,7 +275,11 @@ def confounding_bounds(
         fold=None if is_number(folds) else folds,
         confounder=confounder,
         sampling_probability=sampling_probability,
+        propensity=propensity,
+        design=design,
+        subset=subset,
     )
+    data, request = with_what_was_done(data, request, learning)
     reading = None
 
     def assume(study: Study, estimated: Assumption | None = None) -> Assumption:
@@ -276,7 +298,10 @@ def confounding_bounds(
         if found is not None:
             sample, fit, about = found
             comparisons = compare([sample], [fit], inference)
-            rerun = Rerun.of(confounding_bounds, data, request, sample, inference)
+            rerun = replace(
+                Rerun.of(confounding_bounds, data, request, sample, inference), by_partition=True
+            )
+            about = labelled(about, read_labels(labels, sample, data))
             return ConfoundingBounds(about, assume(sample), comparisons, [sample], [fit], rerun)
     reading = None if graph is None else read_graph(graph, frames_of(data)[0], request)
     request = request if reading is None else reading.request
@@ -285,10 +310,12 @@ def confounding_bounds(
         learning["folds"] = folds if is_number(folds) else None
     else:
         learning = {}
-    while True:
+
+    def analyse(request: Request) -> ConfoundingBounds:
         studies = read_studies(data, request)
+        names = read_labels(labels, studies[0], frames_of(data)[0])
         try:
-            return _fit(data, request, studies, inference, learning, assume, confounder_range)
+            found = _fit(data, request, studies, inference, learning, assume, confounder_range)
         except ReachError as error:
             # A whole curve ends at the last time to which everybody could have been followed.
             times = studies[0].follow_up.times if studies[0].follow_up and horizon is None else ()
@@ -298,7 +325,15 @@ def confounding_bounds(
                 < len(times)
             ):
                 raise
-            request = replace(request, horizon=reached)
+            return analyse(replace(request, horizon=reached))
+        return replace(found, description=labelled(found.description, names))
+
+    middle = analyse(request)
+    if design is None or not design.alternatives():
+        return middle
+    others = [analyse(replace(request, design=each)) for each in design.alternatives()]
+    alike = zip(*(each.comparisons for each in [*others, middle]), strict=True)
+    return replace(middle, comparisons=[*map(Envelope.of, alike)])
 
 
 def _fit(
@@ -316,12 +351,15 @@ def _fit(
     inference = replace(inference, n_boot=sum(share.n_boot for share in inferences))
     two_phase: list[Standardised] = []
     if request.confounder is not None:
-        standardise = _estimator(studies[0], learning, Assumption(None))
+        standardise = _estimator(studies[0], learning, Assumption(None, one_time=True))
         found, two_phase, fits = from_confounder(studies, confounder_range, inferences, standardise)
         assumption = assume(studies[0], found)
     else:
         assumption = assume(studies[0])
-        plans = [planned(each, assumption, studies[0].outcome) for each in inferences]
+        plans = [
+            planned(each, assumption, studies[0].outcome, studies[0].has_offset)
+            for each in inferences
+        ]
         fits = all_alike(_estimator(studies[0], learning, assumption), studies, plans)
     return ConfoundingBounds(
         describe(studies, fits, inference, [note for fit in two_phase for note in fit.notes]),
@@ -343,7 +381,11 @@ def _estimator(
         hazard = assumption.sizes.get(HAZARD_RATIO)
         logs = np.empty(0) if hazard is None else log_factors(hazard)
         return partial(
-            standardise_curves, times=cell_ends(study.follow_up), logs=logs, learning=learning
+            standardise_curves,
+            times=cell_ends(study.follow_up),
+            logs=logs,
+            learning=learning,
+            one_time=assumption.one_time,
         )
     if not learning:
         return standardise_regression if study.stated else standardise_by_default

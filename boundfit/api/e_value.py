@@ -1,5 +1,9 @@
 """The E-value of a published ratio."""
 
+from typing import Any
+
+import numpy as np
+
 from boundfit.api.published_figures import (
     SCALE_NAMES,
     read_baseline_risk,
@@ -8,17 +12,22 @@ from boundfit.api.published_figures import (
 )
 from boundfit.core.arguments import flag, one_of, refuse_together
 from boundfit.core.errors import InputError
+from boundfit.estimators.strength.log_linear import has_log_link
+from boundfit.estimators.survival.choice import has_curves
 from boundfit.limits.conversions import (
     distance_from_one,
     e_value_of,
     risk_ratio_at,
     risk_ratio_if_common,
 )
+from boundfit.results.bounded import BoundsTable
+from boundfit.results.confounding import ConfoundingBounds
 from boundfit.results.e_value import EValue
+from boundfit.results.effect import EffectResult
 
 
 def e_value(
-    estimate: float,
+    estimate: Any,
     conf_low: float | None = None,
     conf_high: float | None = None,
     scale: str = "rr",
@@ -37,7 +46,8 @@ def e_value(
     Parameters
     ----------
     estimate
-        The ratio.
+        The ratio; or a fit of one comparison whose ratio is the same in every stratum, as with no
+        covariates or a log-linear model.
     conf_low, conf_high
         Its confidence limits. Only the one nearer to `null` is needed.
     scale
@@ -63,6 +73,11 @@ def e_value(
     >>> round(result.estimate, 3), round(result.interval, 3)
     (7.263, 3.0)
     """
+    if isinstance(estimate, EffectResult):
+        refuse_together(
+            "the fit has its own interval.", fit=True, conf_low=conf_low, conf_high=conf_high
+        )
+        (estimate, conf_low, conf_high), scale = _ratio_within_strata(estimate), "rr"
     scale = one_of(scale.strip().lower() if isinstance(scale, str) else scale, "scale", SCALE_NAMES)
     ratio, null = read_ratio(estimate, "estimate"), read_ratio(null, "null")
     low, high = read_interval(ratio, conf_low, conf_high)
@@ -89,6 +104,36 @@ def e_value(
         bias_needed=distance_from_one(shift),
         baseline_risk=risk,
     )
+
+
+def _ratio_within_strata(fit: EffectResult) -> tuple[float, float | None, float | None]:
+    rows = fit.tidy().query("method == 'unconfounded' and term == 'ratio'")
+    if len(rows) != 1 or not _has_one_ratio(fit):
+        raise InputError(
+            "An E-value is for one ratio that holds within strata of the covariates, and this fit "
+            "has none: a standardised or weighted ratio can be biased by more.",
+            'Use its tipping_point(), or plot("contour", exposure_limits=10), which applies the '
+            "E-value's two limits row by row.",
+        )
+    estimate, low, high = rows[["estimate", "conf_low", "conf_high"]].iloc[0]
+    return (estimate, low, high) if fit.description.n_boot else (estimate, None, None)
+
+
+def _has_one_ratio(fit: EffectResult) -> bool:
+    about = fit.description
+    if not isinstance(fit, ConfoundingBounds):
+        return (
+            isinstance(fit, BoundsTable)
+            and not about.covariates
+            and not about.design.keys() & {"propensity", "sets", "matching"}
+        )
+    study = fit.studies[0]
+    if not about.covariates:
+        return not study.pooled
+    if not study.stated or has_curves(study) or not has_log_link(study):
+        return False
+    matrices = study.formula.matrices(study.rows, study.treatment.settings)
+    return np.allclose(np.ptp(np.subtract(*matrices.counterfactual), axis=0), 0)
 
 
 def _baseline(scale: str, rare: object, baseline_risk: object) -> float | None:

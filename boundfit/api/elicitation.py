@@ -158,6 +158,8 @@ def elicit(
     if prevalence is not None:
         found[TREATMENT_ODDS] = stated_figures.from_prevalences(prevalence)
     measure = _MEASURES.get(form) or ("risk" if non_event_ratio is not None else None)
+    if form == "hazard_ratio" and baseline_risk is None:
+        measure = None
     subject = _read_subject(measure, outcome, event, threshold, horizon)
     name, parts = _read_text(name, "name"), []
     if form in _JOINING:
@@ -176,7 +178,12 @@ def elicit(
                 f"This gives {limit.symbol} = {size:.3g}, which sets no limit. Check the figures."
             )
     earlier = [statement for part in parts for statement in part.statements]
-    limits = Assumption.of({limit: size for limit, (size, _) in found.items()})
+    one_time = (
+        min(as_list(baseline_risk), default=0) > 0
+        or horizon is not None
+        or any(s.limits.one_time for s in earlier)
+    )
+    limits = Assumption.of({limit: size for limit, (size, _) in found.items()}, one_time=one_time)
     text = "; ".join(text for _, text in found.values())
     last = Statement(name, _read_text(source, "source"), text, limits)
     return ElicitedBounds((*earlier, last), subject)

@@ -9,7 +9,7 @@ from boundfit.data.variables import Outcome
 from boundfit.estimators.survival.choice import has_curves
 from boundfit.inference.resampling import Inference
 from boundfit.limits.assumption import Assumption, read_exposure_limit
-from boundfit.limits.limit import HAZARD_RATIO
+from boundfit.limits.limit import HAZARD_RATIO, RATIO, TREATMENT_ODDS
 
 
 def suited(
@@ -44,12 +44,36 @@ def suited_to_study(assumption: Assumption, study: Study, exposure_limit: Any) -
     ):
         raise InputError(
             f"With the competing events {listed(study.follow_up.competing)}, a limit on hazards "
-            "needs the curves, which family= and a continuous treatment do not give.",
+            "needs the curves, which family=, a dose or a very small target frame do not give.",
             "Elicit risk_ratio= or odds_ratio= for the cumulative incidence.",
+        )
+    if study.outcome.per:
+        assumption = _for_rates(assumption)
+    if assumption.one_time and study.follow_up and study.follow_up.over_time:
+        raise InputError(
+            "This limit holds at one time, as it was estimated or converted at one risk.",
+            "Give one horizon= as a number, or elicit the ratio without baseline_risk=.",
         )
     return suited(assumption, study.outcome, exposure_limit, study.population.target)
 
 
-def planned(inference: Inference, assumption: Assumption, outcome: Outcome) -> Inference:
-    in_detail = outcome.kind != "binary" and not assumption.is_ratio_alone
+def _for_rates(assumption: Assumption) -> Assumption:
+    if assumption.sizes.get(TREATMENT_ODDS, 1) > 1:
+        raise InputError(
+            "Λ limits who is treated, but not whose person-time is: U can also end follow-up.",
+            "Limit only the ratio of rates; or with one row for each person, bound the risk curves "
+            "with event=.",
+        )
+    if assumption.limit is HAZARD_RATIO:
+        return replace(assumption, limit=RATIO)
+    return assumption
+
+
+def planned(
+    inference: Inference, assumption: Assumption, outcome: Outcome, offset: bool = False
+) -> Inference:
+    """Λ can use a measured outcome's distribution only if each row is surely one person's."""
+    in_detail = outcome.kind != "binary" and not (
+        assumption.is_ratio_alone or outcome.per or offset
+    )
     return replace(inference, tails=assumption.replicates is not None, in_detail=in_detail)

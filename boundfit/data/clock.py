@@ -58,7 +58,7 @@ class Clock:
         amounts = [_amount(each, own, f"time {time.name!r}", in_days) for each in given]
         if own not in DAYS_IN:
             return cls(tuple(sorted({plain(size) for size, _ in amounts})), own, 1.0, dated)
-        unit = max((unit or own for _, unit in amounts), key=DAYS_IN.__getitem__, default=own)
+        unit = min((unit or own for _, unit in amounts), key=DAYS_IN.__getitem__, default=own)
         sizes = {plain(size * (DAYS_IN[each or own] / DAYS_IN[unit])) for size, each in amounts}
         return cls(tuple(sorted(sizes)), unit, DAYS_IN[own] / DAYS_IN[unit], dated)
 

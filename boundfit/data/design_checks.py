@@ -21,8 +21,8 @@ def refuse_outcome_strata(rows: Rows, y: Array) -> None:
     if (example[stratum] == y).all():
         raise InputError(
             f"strata {rows.design_names['strata']!r} fixes the outcome, as in a case-control "
-            "study, so the sample's risks are not the population's. Give weights= too: one over "
-            "the share of each stratum that was sampled."
+            "study, so the sample's risks are not the population's. Give "
+            "design=case_control(risk), or weights=: one over the share of each that was sampled."
         )
 
 
@@ -51,8 +51,8 @@ def refuse_inverse_propensities(data: pd.DataFrame, rows: Rows, arm: Array) -> N
         raise InputError(
             f"weights {rows.design_names['weights']!r} look like inverse probabilities of "
             "treatment, but weights= is for sampling weights. Leave them out, and give the "
-            "propensity score's variables in covariates=. If they are sampling weights, multiply "
-            "them by 10, which changes no result."
+            "scores as propensity=, or their variables in covariates=. If they are sampling "
+            "weights, multiply them by 10, which changes no result."
         )
 
 

@@ -20,7 +20,7 @@ _SAMPLE = 5_000
 def as_people(roles: Roles, rows: Rows, follow_up: FollowUp) -> Rows | None:
     """Each person's last row, with the entry of their first; None if the rows are people already.
 
-    A person is a cluster, if no cluster's rows overlap in time. Without clusters, a person is a
+    A person is a cluster, if no cluster's rows overlap in time. Otherwise a person is a
     run of rows each of which starts when the last ended.
     """
     if "entry" not in rows.extras:
@@ -28,22 +28,27 @@ def as_people(roles: Roles, rows: Rows, follow_up: FollowUp) -> Rows | None:
     row, cluster = rows.merged_into, rows.sampling.cluster
     start, stop, cause = rows.extras["entry"][row], rows.extras["time"][row], follow_up.cause[row]
     facts = rows.frame.drop(columns=[roles.outcome]).assign(**{"(weight)": rows.sampling.weight})
-    kind = pd.util.hash_pandas_object(facts, index=False).to_numpy()[row]
-    order = np.arange(len(row)) if cluster is None else np.lexsort([start, cluster[row]])
+    facts = facts if cluster is None else facts.assign(**{"(cluster)": cluster})
+    slack = 1e-7 * np.abs(stop).max()
+    joins = None
+    if cluster is not None:
+        order = np.lexsort([start, cluster[row]])
+        together = np.diff(cluster[row[order]]) == 0
+        abut = np.abs(start[order[1:]] - stop[order[:-1]]) <= slack
+        joins = together if together.any() and abut[together].mean() >= 0.5 else None
+        if not together.any():
+            return None
+    if joins is None:
+        order, kind = np.arange(len(row)), _kinds(facts)[row]
+        joins = np.abs(start[1:] - stop[:-1]) <= slack
+        if not _beyond_chance(joins, start, stop):
+            _refuse_scattered_periods(
+                start, stop, cause, _kinds(facts.drop(columns=roles.treatments))[row]
+            )
+            return None
+        joins &= (cause[:-1] == CENSORED) | (kind[:-1] == kind[1:])
     before, after = order[:-1], order[1:]
-    gap, slack = start[after] - stop[before], 1e-7 * np.abs(stop).max()
-    if cluster is None:
-        joins = (np.abs(gap) <= slack) & (cause[before] == CENSORED)
-        # By chance, a row would join one far away as often as its neighbour.
-        far = np.roll(np.arange(len(row)), len(row) // 2)
-        chance = np.sum((np.abs(start - stop[far]) <= slack) & (cause[far] == CENSORED))
-        if joins.sum() < max(3 * chance + _SURPRISE, len(row) / 20):
-            _refuse_scattered_periods(start, stop, cause, kind)
-            return None
-    else:
-        joins = cluster[row[before]] == cluster[row[after]]
-        if not joins.any() or np.mean(np.abs(gap[joins]) <= slack) < 0.5:
-            return None
+    gap = start[after] - stop[before]
     faults = {
         "they overlap, or leave a gap": np.abs(gap) > slack,
         "one follows an event": cause[before] != CENSORED,
@@ -68,6 +73,17 @@ def as_people(roles: Roles, rows: Rows, follow_up: FollowUp) -> Rows | None:
     names = rows.design_names | {"periods": f"{len(row):,}"}
     left_out = rows.n_given - len(row)
     return replace(joined, design_names=names, n_given=len(last) + left_out, missing=rows.missing)
+
+
+def _kinds(facts: pd.DataFrame) -> Array:
+    return pd.util.hash_pandas_object(facts, index=False).to_numpy()
+
+
+def _beyond_chance(joins: Array, start: Array, stop: Array) -> bool:
+    """Whether rows start as the one before stopped more often than they do as any other did."""
+    ends = np.sort(stop)
+    chances = (np.searchsorted(ends, start, "right") - np.searchsorted(ends, start)) / len(stop)
+    return bool(joins.sum() > 1.3 * chances.sum() + 4 * np.sqrt(chances.sum()) + 3)
 
 
 def _refuse_scattered_periods(start: Array, stop: Array, cause: Array, kind: Array) -> None:

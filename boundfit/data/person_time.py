@@ -48,7 +48,7 @@ def as_rates(
         )
     per = f"person-{clock.unit}" if clock.unit not in (None, "age") else f"units of {name}"
     rate = Outcome(outcome.name, "continuous", (0.0, np.inf), per=f"{PER:,} {per}")
-    sampling = rows.sampling
+    sampling, rows = rows.sampling, replace(rows, extras=rows.extras | {"person_time": time})
     if not _is_table(rows, outcome):
         return (
             replace(rows, sampling=replace(sampling, weight=sampling.weight * time)),

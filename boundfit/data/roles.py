@@ -14,6 +14,7 @@ from boundfit.core.families import Family
 from boundfit.data.columns import (
     column_or_values,
     find_column,
+    levels_of,
     read_column,
     read_identifiers,
     read_numbers,
@@ -22,7 +23,7 @@ from boundfit.data.columns import (
 from boundfit.data.follow_up import with_blanks_censored
 from boundfit.data.formula import ModelFormula, PatsyFormula
 from boundfit.data.frames import is_foreign_column
-from boundfit.data.layout import misreading, with_headers
+from boundfit.data.layout import matching_headers, misreading, with_headers
 from boundfit.data.parsing import parse_formula
 from boundfit.data.rows import Rows, read_rows
 from boundfit.data.variables import Outcome, code_outcome
@@ -42,7 +43,8 @@ class Request:
     """The arguments that say how to read a frame. Each is checked when it meets the data.
 
     `fold` is `folds=` when that is a column. The `confounder` columns and `sampling_probability`
-    may have missing values. `unbounded` says that no bound will be applied.
+    may have missing values. `unbounded` says that no bound will be applied. A `design` can keep
+    identical rows `apart`, and allow `lonely` units in strata.
     """
 
     treatment: Names = None
@@ -72,19 +74,30 @@ class Request:
     strata: Column = None
     target: str | pd.DataFrame = "all"
     missing: str = "raise"
+    propensity: Any = None
+    subset: Column = None
+    design: Any = None
+    apart: bool = False
+    lonely: bool = False
 
     @property
     def family_name(self) -> str | None:
         return None if self.family is None else self.family.name
 
     def code_outcome(self, column: pd.Series) -> tuple[Outcome, Array]:
+        counted = (
+            self.time is not None
+            and self.horizon is None
+            and column.dtype.kind == "f"
+            and column.min() > 2
+        )
         return code_outcome(
             # Once the user has said which values are censoring, none is taken for a stray code.
             column if self.censored is None else column.astype("category"),
             event=self.event,
             threshold=self.threshold,
             outcome_range=self.outcome_range,
-            measured=self.family_name not in (None, "binomial"),
+            measured=self.family_name not in (None, "binomial") or counted,
             unbounded=self.unbounded,
         )
 
@@ -153,10 +166,15 @@ class Roles:
 
     def rows(self) -> Rows:
         data, request = self.data, self.request
-        timed = {"offset": request.offset, "time": request.time, "entry": request.entry}
+        numbers = {"offset": request.offset, "time": request.time, "entry": request.entry}
+        several = isinstance(request.propensity, list | tuple) and len(request.propensity) != len(
+            data
+        )
+        for at, scores in enumerate(request.propensity if several else [request.propensity]):
+            numbers[f"propensity {at + 1}" if at else "propensity"] = scores
         extras = {
             role: read_numbers(column_or_values(data, given, role), role)
-            for role, given in timed.items()
+            for role, given in numbers.items()
             if given is not None
         }
         if hasattr(request.fold, "get_n_splits"):
@@ -182,10 +200,29 @@ class Roles:
             missing=request.missing,
             outcome=self.outcome if request.event is None and request.threshold is None else None,
             binomial=request.family_name == "binomial",
+            merge=not request.apart,
+            subset=None if request.subset is None else read_subset(data, request.subset),
+            lonely=request.lonely,
         )
 
     def _read(self, names: Iterable[Hashable]) -> list[pd.Series]:
         return [read_column(find_column(self.data, name, "column")) for name in names]
+
+
+def read_subset(data: pd.DataFrame, given: Any) -> Array:
+    """A row for which it is not known is outside it."""
+    if isinstance(given, str) and not matching_headers(data.columns, given):
+        try:
+            given = data.eval(given, local_dict={}, global_dict={})
+        # It is the user's own code, so it can raise anything.
+        except Exception as error:
+            raise InputError(
+                f"subset={given!r} is neither a column nor a condition on the columns: {error}."
+            ) from None
+    values = read_column(column_or_values(data, given, "subset"))
+    if not set(levels_of(values)) <= {0, 1}:
+        raise InputError(f"subset must be true or false, but holds {listed(levels_of(values), 3)}.")
+    return values.isin([1, True]).to_numpy()
 
 
 def read_formula(data: pd.DataFrame, request: Request) -> ModelFormula | None:

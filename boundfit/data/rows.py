@@ -78,12 +78,15 @@ def read_rows(
     merge: bool = True,
     outcome: Hashable = None,
     binomial: bool = False,
+    subset: Array | None = None,
+    lonely: bool = False,
 ) -> Rows:
     """Join read `columns` of `data` with the sampling design.
 
     `incomplete` columns join the frame too, but may have missing values. Rows with a weight or
     frequency of zero stand for nobody and are left out. If the `outcome` column is a share of the
     trials in `frequency`, a `binomial` model has each row as two: its events, and the rest.
+    Rows outside the `subset` stay in the design. With `lonely`, a stratum may have one unit.
     """
     design = {}
     for role, given in {"weights": weights, "frequency": frequency}.items():
@@ -108,6 +111,8 @@ def read_rows(
         counted &= design[role].to_numpy() != 0
     if not counted.any():
         raise InputError("Every row has a weight or a frequency of zero.")
+    if subset is not None and not (counted := counted & subset).any():
+        raise InputError("No row with any weight is in subset=.")
     completeness = complete_rows(needed if counted.all() else _take(needed, counted), missing)
     kept = np.flatnonzero(counted)[completeness.complete]
     if len(kept) < len(data):
@@ -137,7 +142,9 @@ def read_rows(
             copy=False,
         ),
         extras={role: roles[role].to_numpy() for role in extras or {}},
-        sampling=_sampling(roles, np.bincount(merged_into, counts).astype(float), empty_units),
+        sampling=_sampling(
+            roles, np.bincount(merged_into, counts).astype(float), empty_units, lonely
+        ),
         kept=kept,
         merged_into=merged_into,
         given_frequency=counts,
@@ -145,7 +152,8 @@ def read_rows(
         missing=completeness.missing,
         design_names={
             role: str(column.name) for role, column in {**(extras or {}), **design}.items()
-        },
+        }
+        | ({} if subset is None else {"subset": ""}),
     )
 
 
@@ -203,7 +211,9 @@ def _empty_units(design: dict[str, pd.Series], kept: Array) -> Array | None:
     return empty if empty.any() else None
 
 
-def _sampling(roles: dict[str, pd.Series], frequency: Array, empty_units: Array | None) -> Sampling:
+def _sampling(
+    roles: dict[str, pd.Series], frequency: Array, empty_units: Array | None, may_be_lonely: bool
+) -> Sampling:
     weight = roles["weights"].to_numpy() if "weights" in roles else np.ones(len(frequency))
     # Codes follow first appearance, so that relabelling clusters leaves the replicates alone.
     cluster, stratum = (
@@ -222,14 +232,14 @@ def _sampling(roles: dict[str, pd.Series], frequency: Array, empty_units: Array 
         raise InputError(
             f"Cluster {str(clusters[straddles].iloc[0])!r} of {clusters.name!r} lies in several "
             f"strata of {strata.name!r}. If clusters are numbered afresh in each stratum, give "
-            f"each its own number: df.groupby([{strata.name!r}, {clusters.name!r}]).ngroup()."
+            "both to design=survey(...)."
         )
     lonely = sampling.stratum_sizes[stratum] < 2
-    if lonely.any():
+    if lonely.any() and not may_be_lonely:
         raise NotEstimableError(
             f"Stratum {str(strata[lonely].iloc[0])!r} of {strata.name!r} has only one "
             f"{'row' if cluster is None else 'cluster'}, so its sampling error is not estimable. "
-            "Merge it with a similar stratum. For a subpopulation, keep the other people's rows, "
-            "with a weight of zero."
+            "Merge it with a similar stratum, or see lonely= in survey(). For a subpopulation, "
+            "keep every row, and give subset=."
         )
     return sampling

@@ -11,7 +11,9 @@ from functools import cached_property
 import numpy as np
 
 from boundfit.core.arrays import Array, group_sums
-from boundfit.core.designs import Matrix, gram, summed
+from boundfit.core.designs import Matrix, gram, left_times, summed
+
+_DRAWN_IN = 0.25
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ class Sampling:
         They take part in each draw, because the number that do have rows is itself random.
     stands_for
         In a partitioned frame's sample, how many of the frame's rows each one stands for.
+    unsampled
+        For each stratum of a finite population, the share that was not sampled. A stratum with
+        one unit that has such a share is compared with the whole sample.
     """
 
     weight: Array
@@ -39,6 +44,7 @@ class Sampling:
     stratum: Array | None = None
     empty_units: Array | None = None
     stands_for: Array | float = 1.0
+    unsampled: Array | float = 1.0
 
     @cached_property
     def row_weights(self) -> Array:
@@ -89,9 +95,9 @@ class Sampling:
             products = gram(columns, weights**2 / counts)
         else:
             sizes = self.stratum_sizes
-            half = sizes / (sizes - 1) / 2
+            half = self.unsampled * sizes / np.maximum(sizes - 1, 1) / 2
             products = gram(columns, weights**2 / counts * half[strata])
-            products -= gram(summed(columns, strata, weights), half / sizes)
+            products -= gram(summed(columns, strata, weights), half / sizes * (sizes > 1))
         return lambda slopes: slopes @ (slopes @ products).T
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
@@ -117,14 +123,43 @@ class Sampling:
         gives every stratum exactly half of it, and `inflation` restores the rest.
         """
         strata, counts, sizes = self.unit_strata, self.unit_counts, self.stratum_sizes
-        shapes = 2 - 3 / sizes
+        shapes = np.where(sizes > 1, 2 - 3 / sizes, 2)
         multipliers = _gamma_multipliers(rng, counts * shapes[strata], count)
         totals = group_sums(strata, multipliers, counts)
         if self.empty_units is not None:
             empty = rng.standard_gamma((self.empty_units * shapes)[:, None], totals.shape)
             totals += empty / shapes[:, None]
-        means = totals / sizes[:, None]
-        return multipliers / means.astype(np.float32)[strata]
+        means = np.where(sizes[:, None] > 1, totals / sizes[:, None], 1)
+        multipliers /= means.astype(np.float32)[strata]
+        if np.ndim(self.unsampled):
+            multipliers += (1 - multipliers) * (1 - np.sqrt(self.unsampled))[strata, None]
+        return multipliers
+
+
+@dataclass(frozen=True, kw_only=True)
+class Replicated(Sampling):
+    """A survey's replicate weights, as `deviations` whose products are the weights' covariance.
+
+    A draw is a random sum of them, drawn in so far that no weight falls to zero.
+    """
+
+    deviations: Array
+
+    @property
+    def df(self) -> float:
+        return self.deviations.shape[1] - 1.0
+
+    @property
+    def inflation(self) -> float:
+        return 1 / _DRAWN_IN
+
+    def covariance(self, columns: Matrix) -> Callable[[Array], Array]:
+        moved = left_times(_DRAWN_IN * self.row_weights * self.deviations.T, columns)
+        return lambda slopes: slopes @ moved.T @ (moved @ slopes.T)
+
+    def draw(self, rng: np.random.Generator, count: int) -> Array:
+        moved = self.deviations @ rng.normal(0, _DRAWN_IN, (self.deviations.shape[1], count))
+        return (self.row_weights[:, None] * np.maximum(1 + moved, 0.01)).astype(np.float32)
 
 
 def _gamma_multipliers(rng: np.random.Generator, shapes: Array, count: int) -> Array:

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,8 @@ from boundfit.data.person_time import as_rates, gives_rates
 from boundfit.data.population import TARGETS, Population, read_population
 from boundfit.data.roles import Request, Roles
 from boundfit.data.rows import Rows
+from boundfit.data.scores import read_scores
+from boundfit.data.stated_designs import Matched, StatedDesign
 from boundfit.data.variables import Outcome, Treatment, code_treatment
 from boundfit.limits.assumption import Analysed
 
@@ -55,6 +57,8 @@ class Study:
         The partly observed columns, which are in the frame but not in the model.
     family, stated
         The family that the user named, if any; and whether it or a formula states the model.
+    scores
+        The user's propensities, as (rows, levels + 1).
     """
 
     rows: Rows
@@ -69,6 +73,8 @@ class Study:
     confounders: tuple[Hashable, ...]
     family: Family | None
     stated: bool
+    scores: Array | None = None
+    design: StatedDesign = field(default_factory=StatedDesign)
 
     @property
     def analysed(self) -> Analysed:
@@ -81,6 +87,21 @@ class Study:
         """Each row's, or −1 if the target lacks it."""
         population = self.population
         return population.group_of(self.rows.frame) if population.outside else population.group
+
+    @property
+    def has_offset(self) -> bool:
+        return "offset" in self.rows.extras or self.formula.has_offset
+
+    @property
+    def matched(self) -> bool:
+        return isinstance(self.design, Matched)
+
+    @property
+    def pooled(self) -> bool:
+        """Whether it adjusts for covariates that it does not hold."""
+        return (self.matched or self.scores is not None) and len(self.covariates) == len(
+            self.population.by
+        )
 
     @property
     def known(self) -> Array:
@@ -99,7 +120,9 @@ def as_analysed(
 
 
 def read_study(data: Any, request: Request) -> Study:
-    roles = Roles.of(require_frame(data), request)
+    given = roles = Roles.of(require_frame(data), request)
+    if (design := request.design) is not None:
+        roles = Roles.of(roles.data, request := design.request(roles))
     data, formula, covariates, by = roles.data, roles.formula, roles.covariates, roles.by
     family, clock, rows = request.family_name, _read_clock(data, request), roles.rows()
     outcome, y = request.code_outcome(rows.frame[roles.outcome])
@@ -109,12 +132,12 @@ def read_study(data: Any, request: Request) -> Study:
             "number of events divided by the frequency. If the rows are identical people with a "
             "score, give outcome_range=."
         )
-    follow_up, sampled = None, rows
-    if clock and gives_rates(request, outcome):
-        rows, outcome, y = as_rates(rows, outcome, y, clock, request)
-    elif clock:
+    follow_up = None
+    if clock and not gives_rates(request, outcome):
         rows, outcome, y, follow_up = _followed(roles, rows, clock)
-        sampled = rows
+    sampled = rows = rows if design is None else design.rows(given, rows, outcome, y)
+    if clock and follow_up is None:
+        rows, outcome, y = as_rates(rows, outcome, y, clock, request)
     columns = [rows.frame[name] for name in roles.treatments]
     treatment = code_treatment(columns, request.levels, request.reference)
     if formula is None:
@@ -131,10 +154,11 @@ def read_study(data: Any, request: Request) -> Study:
     if population.target in ("treated", "untreated"):
         treatment.require_untreated()
     arm = treatment.arms(rows.frame)
-    refuse_outcome_strata(rows, y)
-    refuse_inverse_propensities(data, sampled, arm)
+    if design is None:
+        refuse_outcome_strata(rows, y)
+        refuse_inverse_propensities(data, sampled, arm)
     if follow_up is not None:
-        if "entry" not in rows.extras:
+        if "entry" not in rows.extras and design is None:
             refuse_periods(data, rows, follow_up.time, follow_up.cause != CENSORED, arm)
         if not follow_up.times:
             group = population.group_of(rows.frame)
@@ -155,7 +179,13 @@ def read_study(data: Any, request: Request) -> Study:
         tuple(roles.confounders),
         request.family,
         stated=request.formula is not None or family is not None,
+        scores=read_scores(rows, treatment, arm),
+        design=design or StatedDesign(),
     )
+    if study.pooled and population.outside is not None:
+        raise InputError(
+            "A target frame needs covariates=, through which the effect is carried to it."
+        )
     check_events(rows, outcome, treatment, y, np.where(study.known, arm, -1), by)
     check_covariates(rows, treatment, study.covariates, arm, population.target)
     return study

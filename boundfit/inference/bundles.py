@@ -4,7 +4,7 @@ Beyond a few thousand units, they are added into bundles with random signs, whic
 covariance to about 2%. The units that would skew an estimate stay by themselves.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,11 +32,19 @@ class Bundles:
     @classmethod
     def of(cls, sampling: Sampling, urgency: Array, rng: np.random.Generator) -> "Bundles":
         """The units whose rows have the least `urgency` stay alone."""
+        if type(sampling) is not Sampling:
+            return cls.of_rows(sampling)
         counts = sampling.unit_counts
         unit = np.arange(len(counts)) if sampling.cluster is None else sampling.cluster
-        if len(counts) <= _ALONE + _SHARED:
+        if len(counts) <= _ALONE + _SHARED or np.ndim(sampling.unsampled):
             strata = None if sampling.stratum is None else sampling.unit_strata
-            units = Sampling(np.ones(len(counts)), counts, None, strata, sampling.empty_units)
+            units = replace(
+                sampling,
+                weight=np.ones(len(counts)),
+                frequency=counts,
+                cluster=None,
+                stratum=strata,
+            )
             return cls(unit, np.ones(len(unit)), units)
         least = np.full(len(counts), np.inf)
         np.minimum.at(least, unit, urgency)

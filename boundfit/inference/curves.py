@@ -7,29 +7,15 @@ from typing import Any
 import numpy as np
 
 from boundfit.core.arrays import Array
-from boundfit.inference.effects import ArmEstimate, Comparison, Effect, End
+from boundfit.inference.effects import Comparison, Effect, End, Several
 from boundfit.inference.intervals import covering
 from boundfit.limits.assumption import Assumption
 from boundfit.limits.methods import Method
 
 
 @dataclass(frozen=True)
-class Area(Sequence[ArmEstimate]):
-    """One level's `cells`, each with its imputations and its weight. It reads as the last cell."""
-
-    cells: Sequence[Sequence[ArmEstimate]]
-    weights: Array
-
-    def __getitem__(self, index: Any) -> Any:
-        return self.cells[-1][index]
-
-    def __len__(self) -> int:
-        return len(self.cells[-1])
-
-
-@dataclass(frozen=True)
 class AreaComparison(Comparison):
-    """Its arms are `Area`s, whose bounds are the areas under the curves' bounds.
+    """Its arms are `Several` cells of time, and its bounds the areas under the curves' bounds.
 
     With `above`, it is the area above each curve, and the outcome's range ends at the horizon.
     """
@@ -41,10 +27,10 @@ class AreaComparison(Comparison):
 
     def _cells(self, level: int) -> list[tuple[float, Comparison]]:
         area = self.arms[level]
-        assert isinstance(area, Area)
+        assert isinstance(area, Several) and area.weights is not None
         return [
             (weight, Comparison([arms] * len(self.arms), self.reference, (0, 1), self.conf_level))
-            for weight, arms in zip(area.weights, area.cells, strict=True)
+            for weight, arms in zip(area.weights, area.parts, strict=True)
             if weight > 0
         ]
 
@@ -102,9 +88,15 @@ def simultaneous(
     ]
 
 
-def never_falling(numbers: Array, axis: int) -> Array:
-    """Estimates, lower and upper bounds, and their limits, moved outwards to rise along an axis."""
+def never_falling(numbers: Array, axis: int, band: bool = False) -> Array:
+    """Estimates, bounds and limits, with the bounds moved outwards to rise along an axis.
+
+    A `band` that holds a rising curve everywhere holds it still when moved inwards to rise too.
+    """
     numbers = np.moveaxis(numbers, axis, 0).copy()
-    numbers[..., 1::2] = np.minimum.accumulate(numbers[::-1, ..., 1::2])[::-1]
-    numbers[..., 2::2] = np.maximum.accumulate(numbers[..., 2::2])
+    _, lower, upper, low, high = np.moveaxis(numbers, -1, 0)
+    lower[:], upper[:] = np.minimum.accumulate(lower[::-1])[::-1], np.maximum.accumulate(upper)
+    if band:
+        low[:], high[:] = np.maximum.accumulate(low), np.minimum.accumulate(high[::-1])[::-1]
+    low[:], high[:] = np.minimum(low, lower), np.maximum(high, upper)
     return np.moveaxis(numbers, 0, axis)

@@ -63,6 +63,20 @@ class ArmEstimate:
         return cls(at, at, again, correction)
 
 
+@dataclass(frozen=True)
+class Several(Sequence[ArmEstimate]):
+    """One level's `parts`, each with its imputations and any weight. It reads as the last part."""
+
+    parts: Sequence[Sequence[ArmEstimate]]
+    weights: Array | None = None
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.parts[-1][index]
+
+    def __len__(self) -> int:
+        return len(self.parts[-1])
+
+
 class Effect(NamedTuple):
     """One row of the table. The arrays have one value for each Γ.
 
@@ -117,6 +131,8 @@ class Comparison:
         Whether everybody in the target took one of two levels, and whether the outcome is binary.
     critical
         A band's critical value, in place of the one that `conf_level` gives each interval.
+    pooled
+        Whether people with unlike covariates share one mean, which can widen the bounds.
     """
 
     arms: Sequence[Sequence[ArmEstimate]]
@@ -128,6 +144,7 @@ class Comparison:
     two_arms: bool = False
     event: bool = False
     critical: float | None = None
+    pooled: bool = False
     _known_limits: dict[tuple[str, int], Bounds] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
@@ -142,7 +159,7 @@ class Comparison:
         by_risk = self.event and (arm.rivals is None or HAZARD_RATIO not in limits)
         sharp = TREATMENT_ODDS not in limits or (self.two_arms and (by_risk or alone))
         if self.knows_who_took_what:
-            return assumption.methods(sharp)
+            return assumption.methods(sharp and not self.pooled)
         return assumption.methods(sharp=False)[: 1 if assumption.is_ratio_alone else None]
 
     def effects(
@@ -383,6 +400,9 @@ class Standardised:
     curves
         With follow-up: some times, and the estimates for each subgroup, time and level. `arms`
         then has each horizon of each subgroup in turn.
+    followed
+        With follow-up, weights by which those whose status at the last horizon is known stand for
+        everybody.
     """
 
     arms: list[list[ArmEstimate]]
@@ -391,6 +411,7 @@ class Standardised:
     notes: tuple[str, ...]
     diagnose: Callable[[], Any]
     curves: tuple[Array, list[list[list[ArmEstimate]]]] | None = None
+    followed: Array | None = None
 
     @property
     def linear(self) -> bool:

@@ -51,6 +51,8 @@ class Assumption:
         other; −1 for the reverse.
     graph
         The graph that gave the limits or the covariates, as dagitty text.
+    one_time
+        Whether it holds only for the risk by the horizon, and not along the curve.
     """
 
     gamma: float | None
@@ -61,6 +63,7 @@ class Assumption:
     bias_sign: int | None = None
     graph: str | None = None
     limit: Limit = RATIO
+    one_time: bool = field(default=False, compare=False)
     also: Mapping[Limit, Any] = field(default_factory=dict, hash=False)
     in_cells: Mapping[tuple[Any, ...], Candidates] = field(
         default_factory=dict, compare=False, repr=False
@@ -197,7 +200,8 @@ def read_assumption(
             "confounder= that gave that result; or its .gamma, to take that number as known."
         )
     if isinstance(bounds, SourceOfGamma):
-        return bounds.assumption(outcome, n_boot, seed)
+        found = bounds.assumption(outcome, n_boot, seed)
+        return replace(found, one_time=found.one_time or found.origin == "estimated")
     # A graph's `confounding_strength`, if its nodes are named as the columns are.
     treatment = getattr(bounds, "treatment", ()) if hasattr(bounds, "gamma") else ()
     if outcome is not None and treatment and set(treatment) == set(map(str, outcome.treatment)):

@@ -1,6 +1,6 @@
 """What an analysis asked and how it was answered, in plain values that hold no row of data."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from boundfit.inference.effects import contrasts_of
@@ -34,6 +34,8 @@ class Description:
         For each subgroup, the people with a known outcome at each level; empty for a dose.
     measure, unit
         What is averaged, if not a risk or a mean; and the unit of time, or a rate's person-time.
+    labels
+        What to call a "column" or a "column = level".
     """
 
     treatment: tuple[str, ...]
@@ -67,6 +69,7 @@ class Description:
     linearised: bool = False
     measure: str | None = None
     unit: str | None = None
+    labels: dict[str, str] = field(default_factory=dict)
 
     @property
     def times(self) -> tuple[float, ...]:
@@ -78,6 +81,17 @@ class Description:
     def contrasts(self) -> tuple[str, ...]:
         """With the one that summaries lead with first."""
         return contrasts_of(self.outcome_range)[::-1]
+
+
+def untimed(about: Description) -> Description:
+    """Without the column of times, or the horizon."""
+    design = {role: name for role, name in about.design.items() if role != "time"}
+    if not (count := len(about.times)):
+        return replace(about, horizon=None, design=design)
+    groups = tuple(group[:-1] for group in about.groups[::count])
+    return replace(
+        about, by=about.by[:-1], groups=groups, sizes=about.sizes[::count], design=design
+    )
 
 
 TIME = "time"

@@ -71,7 +71,7 @@ def dose(
     method = phrases.narrowest(offered) if method is None else one_of(method, "method", offered)
     rows = chosen.rows(tidy, [method]).rename(columns={"level": "dose"})
     rows["series"] = rows["subgroup"] if len(chosen.groups) > 1 else ""
-    labels = {"x": about.treatment[0], "y": chosen.quantity(contrast=False)}
+    labels = {"x": phrases.named(about, about.treatment[0]), "y": chosen.quantity(contrast=False)}
     labels |= _band_labels(result, [method])
     subject = f"{labels['y']}, by {labels['x']}"
     labels["caption"] = _caption(subject, labels, "Dark bands", "light bands", "Lines")

@@ -1,7 +1,8 @@
 """The paragraphs for a paper's methods and results."""
 
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -11,12 +12,15 @@ from boundfit.limits.assumption import Assumption
 from boundfit.limits.limit import TREATMENT_ODDS
 from boundfit.limits.methods import Method
 from boundfit.presentation import phrases
-from boundfit.presentation.description import Description
-from boundfit.presentation.summary import records, verdicts
+from boundfit.presentation.description import NUMBERS, Description
+from boundfit.presentation.summary import at_few_times, records, verdicts
 from boundfit.presentation.views import BoundsView
 
 # With more contrasts than this, the paragraph counts them and leaves each to the table.
 _MOST_SPELT_OUT = 4
+# A note's advice on how to call boundfit has no place in a paper.
+_CLAUSES = re.compile(r"(?<=\.) (?=[A-Z])|; (?=see )")
+_ADVICE = re.compile(r"\w=|\.diagnostics|\w\(\)")
 _ORIGINS = {
     "elicited": ", a limit taken from expert opinion or published studies",
     "estimated": ", a limit estimated from data in which they were measured",
@@ -25,9 +29,8 @@ _ORIGINS = {
 _DESIGN = {
     "weights": "Rows were weighted by the sampling weights {}.",
     "frequency": "Each row stood for the number of people in {}.",
+    "replicates": "Sampling error came from {} replicate weights.",
     "offset": "The model had the offset {}.",
-    "time": "Follow-up time was {}.",
-    "entry": "People were at risk from {}.",
 }
 
 
@@ -38,20 +41,32 @@ def methods_paragraph(result: BoundsView, version: str) -> str:
 
 def _estimation(result: BoundsView) -> Iterator[str]:
     about = result.description
-    adjusted = "without adjustment for covariates"
-    if about.covariates:
-        adjusted = f"standardised over {phrases.enumerated(about.covariates)}"
+
+    def listing(columns: Sequence[Any]) -> str:
+        return phrases.enumerated([phrases.named(about, name) for name in columns])
+
     by = about.by[:-1] if about.times else about.by
-    within = f", within subgroups of {phrases.enumerated([*map(str, by)])}" * bool(by)
+    adjusted = f", standardised over {listing(about.covariates)}" * bool(about.covariates)
+    within = f", within subgroups of {listing(by)}" * bool(by)
+    # The covariates have just been named.
+    model = re.split(", from |, stratified by ", about.model)[0]
     yield (
         f"We estimated {phrases.outcome_phrase(about)}{phrases.target_phrase(about)} under each "
-        f"level of {phrases.enumerated(about.treatment)}, {adjusted}{within} "
-        f"(model: {about.model})."
+        f"level of {listing(about.treatment)}{adjusted}{within} (model: {model})."
     )
     if about.n and about.n_given and about.n < about.n_given:
         reason = "missing values" if about.missing else "no weight"
+        reason = (
+            "being outside the subset" if "subset" in about.design and not about.missing else reason
+        )
         yield f"Of {about.n_given:,} rows, {about.n_given - about.n:,} were left out for {reason}."
-    yield from (text.format(about.design[r]) for r, text in _DESIGN.items() if r in about.design)
+    yield from (
+        text.format(phrases.named(about, about.design[r]))
+        for r, text in _DESIGN.items()
+        if r in about.design
+    )
+    for note in (note for note in about.notes if note != phrases.WITHHELD):
+        yield from (_sentence(part) for part in _CLAUSES.split(note) if not _ADVICE.search(part))
     if about.imputations > 1:
         yield f"Results were pooled over {about.imputations} imputed data sets by Rubin's rules."
 
@@ -70,6 +85,7 @@ def _assumption(result: BoundsView) -> Iterator[str]:
         if change := phrases.changes(about, Assumption(size, limit=each)):
             among = phrases.among(each)
             yield f"We assumed that, {among}, unmeasured confounders change {change}{origin}."
+    yield from map(_sentence, assumption.statements)
     limits = {limit, *assumption.also}
     if TREATMENT_ODDS in limits:
         yield "Λ is the parameter of Tan's marginal sensitivity model."
@@ -127,11 +143,14 @@ def results_paragraph(result: BoundsView, tipping: pd.DataFrame | None) -> str:
     if about.doubts:
         sentences += ["The model failed a check.", *map(_sentence, about.doubts)]
         sentences.append("The figures rest on that model, so we draw no conclusion from them.")
-    count = phrases.contrast_count(about)
-    if count > _MOST_SPELT_OUT:
+    whole, tidy = tidy, at_few_times(about, tidy)
+    tipping = None if tipping is None else at_few_times(about, tipping)
+    count = len(records(tidy, about.contrasts[0], Method.UNCONFOUNDED))
+    if count > _MOST_SPELT_OUT + bool(about.times):
+        count = phrases.contrast_count(about)
         sentences.append(f"The table gives each of the {count:,} comparisons.")
         if result.gamma is not None and not about.doubts:
-            sentences += verdicts(result, tidy, few=False)
+            sentences += verdicts(result, whole, few=False)
         return " ".join(sentences)
     method = phrases.narrowest(tidy["method"])
     for index in range(count):
@@ -161,6 +180,17 @@ def _contrast(result: BoundsView, tidy: pd.DataFrame, method: str, index: int) -
         f"the {measure} {term} {'was ' * (at == 0)}{figures}"
         for at, (term, figures) in enumerate(each(Method.UNCONFOUNDED))
     )
+    alike = [
+        each
+        for each in records(tidy, "mean", Method.UNCONFOUNDED)
+        if all(each[name] == row[name] for name in about.by)
+    ]
+    means = {each["level"]: _figures(result, each, measure == "risk") for each in alike}
+    absolute = " and ".join(
+        f"{means[level]} for {phrases.setting_phrase(about, level)}"
+        for level in (row["level"], row["reference"])
+    )
+    yield f"The standardised {measure}{group} was {absolute}."
     yield (
         f"Comparing {phrases.setting_phrase(about, row['level'])} with {reference}"
         f"{group}, and assuming no unmeasured confounding, "
@@ -181,9 +211,12 @@ def _contrast(result: BoundsView, tidy: pd.DataFrame, method: str, index: int) -
         yield _meaning(result, row)
 
 
-def _figures(result: BoundsView, row: Any) -> str:
-    level = phrases.percent(result.description.conf_level)
-    return phrases.figures(row).replace("(", f"({level} CI ")
+def _figures(result: BoundsView, row: Any, in_percent: bool = False) -> str:
+    level, text = phrases.percent(result.description.conf_level), phrases.figures(row)
+    if in_percent:
+        text = phrases.figures(row | {name: 100 * row[name] for name in NUMBERS})
+        text = re.sub(r"(?<=\d)(?=[ )]|$)", "%", text)
+    return text.replace("(", f"({level} CI ")
 
 
 def _meaning(result: BoundsView, row: Any) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from boundfit.core.text import number
+from boundfit.data.labels import YES_WORDS
 from boundfit.limits.assumption import Assumption
 from boundfit.limits.limit import TREATMENT_ODDS, Limit
 from boundfit.limits.methods import BOUNDING, Method
@@ -30,6 +31,16 @@ def factor(value: float) -> str:
     return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
 
 
+def named(about: Description, column: Any) -> str:
+    return about.labels.get(str(column), str(column))
+
+
+def condition(about: Description, column: Any, value: Any) -> str:
+    """ "sex = 1", or that level's label."""
+    text = value_text(value)
+    return about.labels.get(f"{column} = {text}", f"{named(about, column)} = {text}")
+
+
 def measure(about: Description) -> str:
     return about.measure or limited_measure(about)
 
@@ -49,7 +60,10 @@ def time_phrase(time: float, unit: str | None) -> str:
 def term_name(about: Description, term: str) -> str:
     """ "Risk ratio", "Mean difference" and the like."""
     name = measure(about).replace("restricted mean survival", "RMST")
-    return name[0].upper() + name[1:] + ("" if term == "mean" else f" {term}")
+    in_time = (
+        about.measure not in (None, "rate") and term != "ratio" and about.unit not in (None, "age")
+    )
+    return name[0].upper() + name[1:] + f" {term}" * (term != "mean") + f", {about.unit}" * in_time
 
 
 def event_phrase(
@@ -64,7 +78,12 @@ def event_phrase(
 
 def outcome_name(about: Description) -> str:
     """The outcome with its event, threshold and horizon."""
-    name = event_phrase(about.outcome, about.event, about.threshold, about.horizon, about.unit)
+    name, event = named(about, about.outcome), about.event
+    if event is not None and (label := about.labels.get(f"{about.outcome} = {event}")):
+        name, event = label, None
+    elif about.outcome in about.labels and str(event).lower() in YES_WORDS | {"1"}:
+        event = None
+    name = event_phrase(name, event, about.threshold, about.horizon, about.unit)
     return f"{name} per {about.unit}" if about.measure == "rate" else name
 
 
@@ -89,13 +108,14 @@ def value_text(value: Any) -> str:
 
 
 def level_phrase(about: Description, level: Any) -> str:
-    return f"({level})" if len(about.treatment) > 1 else value_text(level)
+    if len(about.treatment) > 1:
+        return f"({level})"
+    return about.labels.get(f"{about.treatment[0]} = {value_text(level)}", value_text(level))
 
 
 def setting_phrase(about: Description, level: Any) -> str:
     """A level with its treatment's name, which a joint level holds already."""
-    text = level_phrase(about, level)
-    return text if len(about.treatment) > 1 else f"{about.treatment[0]} = {text}"
+    return f"({level})" if len(about.treatment) > 1 else condition(about, about.treatment[0], level)
 
 
 def contrast_phrase(about: Description, level: Any) -> str:
@@ -108,7 +128,7 @@ def contrast_count(about: Description) -> int:
 
 def group_phrase(about: Description, group: tuple[Any, ...]) -> str:
     pairs = zip(about.by, group, strict=True)
-    parts = [f"{name} = {value_text(value)}" for name, value in pairs]
+    parts = [condition(about, name, value) for name, value in pairs]
     if about.times:
         parts[-1] = f"by {time_phrase(group[-1], about.unit)}"
     return ", ".join(parts)
@@ -142,9 +162,10 @@ def question(about: Description) -> str:
     contrast = contrast_phrase(about, others[0])
     if len(others) > 1:
         contrast = f"each level vs {level_phrase(about, about.levels[about.reference])}"
+    treatments = " and ".join(named(about, name) for name in about.treatment)
     people = f", in {counted(about)}" if about.people else ""
     return (
-        f"Effect of {' and '.join(about.treatment)} ({contrast}) on {outcome_phrase(about)}"
+        f"Effect of {treatments} ({contrast}) on {outcome_phrase(about)}"
         f"{target_phrase(about)}{people}"
     )
 
@@ -154,7 +175,8 @@ def data_phrase(about: Description) -> str:
     parts = []
     if about.n != about.n_given:
         lacking = ", ".join(f"{name} {count:,}" for name, count in about.missing.items())
-        reason = f"missing: {lacking}" if lacking else "the rest have no weight"
+        rest = "are outside the subset" if "subset" in about.design else "have no weight"
+        reason = f"missing: {lacking}" if lacking else f"the rest {rest}"
         parts.append(f"{about.n:,} of {about.n_given:,} rows used ({reason})")
     if about.imputations > 1:
         parts.append(f"{about.imputations} imputed data sets, pooled")
@@ -163,6 +185,10 @@ def data_phrase(about: Description) -> str:
         "frequency": "frequencies {}",
         "cluster": f"{about.clusters or 0:,} clusters of {{}}",
         "strata": "strata of {}",
+        "replicates": "{} replicate weights",
+        "sets": "matched sets {}",
+        "matching": "matching weights {}",
+        "propensity": "propensity scores {}",
         "offset": "offset {}",
         "time": "person-time {}" if about.measure == "rate" else "follow-up time {}",
         "entry": "entry {}",

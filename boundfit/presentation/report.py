@@ -1,15 +1,18 @@
 """What a report holds. It has no row of the data."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from boundfit.core.errors import NotEstimableError
 from boundfit.core.pages import PlotData, Summary, Table
 from boundfit.core.text import number
 from boundfit.limits.assumption import Assumption
 from boundfit.presentation import manuscript, phrases, report_tables
+from boundfit.presentation.balance_tables import balance_rows
 from boundfit.presentation.description import Description
 from boundfit.presentation.report_pictures import graph_picture, picture_of, suitable_plots
 from boundfit.presentation.sensitivity_tables import default_benchmarks
@@ -41,11 +44,17 @@ def bounds_report(
     sensitivity = [] if tipping is None else [report_tables.tipping_table(result, tipping)]
     if benchmarks is not None:
         sensitivity.append(report_tables.benchmark_table(result, benchmarks))
+    data_tables, data_plots = _of_the_study(result, withheld)
+    passed = "No fault was found in the overlap of the arms, or in the model."
     facts = [
         ("Data", phrases.data_phrase(about) or f"{about.n or 0:,} rows, all used"),
-        ("Covariates", ", ".join(about.covariates) or "none"),
+        (
+            "Covariates",
+            ", ".join(phrases.named(about, name) for name in about.covariates) or "none",
+        ),
         ("Model", about.model),
         *(("Check", doubt) for doubt in about.doubts),
+        *[("Check", passed)] * bool(data_plots and not about.doubts),
         *(("Note", note) for note in about.notes),
     ]
     if thin:
@@ -56,6 +65,8 @@ def bounds_report(
         "assumed": phrases.assumed(about, assumption),
         "conclusion": conclusion(result),
         "facts": facts,
+        "data_tables": data_tables,
+        "data_pictures": [picture_of(each, image_format) for each in data_plots],
         "meaning": f"{phrases.gamma_meaning(about, assumption)} {_limits_sentence(assumption)}",
         "tables": list(report_tables.effect_tables(result)),
         "legend": legend(result, set(result.tidy()["method"])),
@@ -66,6 +77,26 @@ def bounds_report(
         "methods": manuscript.methods_paragraph(result, versions.get("boundfit", "")),
         "results": manuscript.results_paragraph(result, tipping),
     }
+
+
+def _of_the_study(result: Any, withheld: Sequence[str]) -> tuple[list[Table], list[PlotData]]:
+    """The counts, the balance and the overlap, of a fit that has them."""
+    tables, plots = [], []
+    if offers(result, "counts"):
+        about, study = result.description, result.studies[0]
+        shown = [
+            name for name in study.covariates if name not in about.by and str(name) not in withheld
+        ]
+        with suppress(NotEstimableError):
+            tables.append(report_tables.counts_table(result, result.counts()))
+        # A fit that could not be checked says so among its doubts.
+        with suppress(NotEstimableError):
+            if shown:
+                plots.append(result._plot_data("balance", covariates=shown))
+                tables.append(report_tables.balance_table(balance_rows(result, shown)))
+            if about.covariates or study.scores is not None:
+                plots.append(result._plot_data("overlap"))
+    return tables, plots
 
 
 def summary_report(
@@ -91,6 +122,8 @@ def summary_report(
         "assumed": facts["Assumed"],
         "conclusion": phrases.NO_CONCLUSION if about.doubts else "",
         "facts": [fact for fact in summary.facts if fact[0] != "Assumed"],
+        "data_tables": [],
+        "data_pictures": [],
         "meaning": "",
         "tables": tables,
         "legend": " ".join(summary.closing),

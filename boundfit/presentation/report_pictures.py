@@ -1,13 +1,14 @@
 """The report's pictures, each as an image that lies inside the file."""
 
+import itertools
+import zlib
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 import pandas as pd
 
-from boundfit.core.errors import GraphError, NotEstimableError
+from boundfit.core.errors import GraphError
 from boundfit.core.pages import PlotData
 from boundfit.graph import as_graph, drawing
 from boundfit.limits.methods import Method
@@ -25,6 +26,11 @@ class Picture:
     kind: str
     caption: str
     address: str
+
+    @property
+    def key(self) -> str:
+        """What tells it from other pictures of its kind, in Markdown's references."""
+        return f"{self.kind}-{zlib.crc32(self.caption.encode()):08x}"
 
 
 def picture_of(data: PlotData, image_format: str) -> Picture:
@@ -57,11 +63,15 @@ def suitable_plots(result: BoundsView, benchmarks: pd.DataFrame | None) -> Itera
     if not offers(result, "sensitivity"):
         return
     marks = False if benchmarks is None else benchmarks
-    if count <= MOST_SERIES:
-        yield KINDS["sensitivity"](result, benchmarks=marks)
+    # Each comparison has a picture of its own, since bands that overlap hide each other.
+    groups = about.groups[len(about.times) - 1 :: len(about.times)] if about.times else about.groups
+    levels = [level for at, level in enumerate(about.levels) if at != about.reference]
+    for group, level in (
+        itertools.product(groups, levels) if len(groups) * len(levels) <= MOST_SERIES else ()
+    ):
+        chosen = {"group": dict(zip(about.by, group, strict=True)) or None, "level": level}
+        yield KINDS["sensitivity"](
+            result, method=phrases.narrowest(result.methods), benchmarks=marks, **chosen
+        )
     if count == 1 and result.methods != [Method.COROLLARY1]:
         yield KINDS["contour"](result, benchmarks=marks)
-    # A fit that could not be checked says so among its doubts.
-    with suppress(NotEstimableError):
-        if result.description.covariates and offers(result, "diagnostics"):
-            yield KINDS["overlap"](result)

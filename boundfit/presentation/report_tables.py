@@ -6,9 +6,11 @@ from typing import Any
 
 import pandas as pd
 
+from boundfit.core.arguments import as_list
 from boundfit.core.pages import Table
 from boundfit.core.text import number
 from boundfit.presentation import phrases
+from boundfit.presentation.description import untimed
 from boundfit.presentation.summary import records
 from boundfit.presentation.views import BoundsView
 
@@ -59,6 +61,30 @@ def effect_tables(result: BoundsView) -> Iterator[Table]:
         )
 
 
+def counts_table(result: BoundsView, counts: pd.DataFrame) -> Table:
+    about, rows = untimed(result.description), counts.to_dict("records")
+    people = "Rows" if phrases.counted(about).endswith("rows") else "People"
+    names = {"people": people, "events": "Events", "competing": "Competing events"}
+    names |= {"censored": "Censored", "person_time": "Person-time"}
+    numbers = {name: [f"{row[c]:,.0f}" for row in rows] for c, name in names.items() if c in counts}
+    numbers[f"Crude {phrases.measure(about)}"] = [number(row["crude"]) for row in rows]
+    last = result.description.times[-1:] or as_list(result.description.horizon)
+    title = "Who was studied" + "".join(
+        f", until {phrases.time_phrase(t, about.unit)}" for t in last
+    )
+    return _table(
+        title, {"Arm": [phrases.where(about, row | {"term": "mean"}) for row in rows]}, numbers
+    )
+
+
+def balance_table(points: pd.DataFrame) -> Table:
+    labels = {"Covariate": points["label"].tolist(), "For": points["heading"].tolist()}
+    numbers = {
+        name.capitalize(): [f"{gap:z.3f}" for gap in points[name]] for name in ("before", "after")
+    }
+    return _table("Balance: standardised differences, before and after weighting", labels, numbers)
+
+
 def tipping_table(result: BoundsView, tipping: pd.DataFrame) -> Table:
     about, symbol = result.description, result.assumption.limit.symbol
     rows = _together(result, records(tipping, term := about.contrasts[0]))
@@ -93,4 +119,6 @@ def benchmark_table(result: BoundsView, benchmarks: pd.DataFrame) -> Table:
     if phrases.contrast_count(about) == 1:
         title += f", and the bounds on the {about.contrasts[0]} under both limits"
         numbers |= _ranges(result, rows)
-    return _table(title, {"Covariate": [str(row["covariate"]) for row in rows]}, numbers)
+    return _table(
+        title, {"Covariate": [phrases.named(about, row["covariate"]) for row in rows]}, numbers
+    )

@@ -110,12 +110,13 @@ def benchmark_marks(result: BoundsView, given: Any) -> pd.DataFrame:
         raise InputError("A table passed as benchmarks= must come from the fit's benchmark().")
     rows = table[columns].drop_duplicates().dropna()
     pairs = zip(rows["covariate"], rows["times"], strict=True)
-    labels = [str(name) if k == 1 else f"{k:g} × {name}" for name, k in pairs]
+    labels = [f"{k:g} × " * (k != 1) + phrases.named(result.description, name) for name, k in pairs]
     return rows.assign(label=pd.Series(labels, rows.index, str))[["label", *columns[2:]]]
 
 
 def axis_label(about: Description, limit: Limit) -> str:
-    what = limit.changes(phrases.measure(about))
+    what = limit.changes(phrases.limited_measure(about))
+    what += ", in person-time" * (limit is TREATMENT_ODDS and about.measure == "rate")
     kind = "factor" if limit.is_factor else "difference"
     return f"{limit.symbol}: the confounder's largest {kind} in {what}"
 

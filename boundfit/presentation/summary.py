@@ -126,7 +126,7 @@ def verdicts(result: BoundsView, tidy: pd.DataFrame, few: bool) -> Iterator[str]
         found = [f"{n:,} {verb}{'s' * (n == 1)} {how}" for n, verb, how in counts if n]
         tally = f"of the {len(rows):,} {what} {phrases.enumerated(found)}"
         if len(found) == 1:
-            tally = "all " + found[0].replace(" ", f" {what} ", 1)
+            tally = ("all " + found[0].replace(" ", f" {what} ", 1)).replace("all 2 ", "both ")
         error = "allowing for" if about.n_boot else "before"
         yield f"Under this assumption, and {error} sampling error, {tally}."
         return

@@ -11,6 +11,7 @@ from boundfit.core.arguments import as_list, is_number, one_of
 from boundfit.core.errors import InputError, did_you_mean, listed
 from boundfit.data.clock import DAYS_IN
 from boundfit.data.columns import plain, require_frame
+from boundfit.data.stated_designs import StatedDesign
 from boundfit.graph import EdgeBounds, Graph, as_graph
 from boundfit.rbridge.formulas import RFormula
 from boundfit.rbridge.frames import RFrame
@@ -25,7 +26,11 @@ _KEYED_BY_NAMES = {
     ("elicit", "experts"),
     ("propagate", "target"),
     ("picture", "group"),
+    ("confounding_bounds", "labels"),
+    ("case_control", "risk"),
 }
+# A design can find its columns by their stems, or compare them all.
+_ANY_COLUMN = "(every column)"
 _PAIRS = ("directed", "bidirected", "undirected", "units")
 _FAMILIES = {
     "binomial": ("Binomial", "logit"),
@@ -71,7 +76,15 @@ class Reader:
         if "data" in arguments:
             # A fit that is run again needs its own columns too.
             rerun = getattr(getattr(function, "__self__", None), "_rerun", None)
-            wanted = set(_names_in([*arguments.values(), getattr(rerun, "arguments", None)]))
+            wanted = set(
+                _names_in(
+                    [
+                        *arguments.values(),
+                        getattr(rerun, "arguments", None),
+                        getattr(rerun, "follow_up", None),
+                    ]
+                )
+            )
             self._fetch_frames(arguments, parameters.keys(), given.get("time"), wanted)
         return arguments
 
@@ -127,6 +140,8 @@ class Reader:
             if arguments.get("weights") is not None and not fetched:
                 # Inverse propensities are told from sampling weights by the columns behind them.
                 wanted.update(value.fields["numbers"].tolist())
+            if _ANY_COLUMN in wanted or isinstance(arguments.get("subset"), str):
+                wanted.update(value.fields["names"].tolist())
             fetched.append(RFrame.fetch(value, wanted, by_row_name))
             self.own_words.update(n for n in value.fields["names"].tolist() if n.startswith("X_"))
             for vector in fetched[-1].vectors.values():
@@ -168,6 +183,8 @@ def _names_in(value: Any) -> Iterator[str]:
     """Every text that could name a column."""
     if isinstance(value, str):
         yield value
+    elif isinstance(value, StatedDesign):
+        yield _ANY_COLUMN
     elif isinstance(value, Graph):
         yield from value.nodes
     elif isinstance(value, RFormula):

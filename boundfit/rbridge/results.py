@@ -15,6 +15,7 @@ import pandas as pd
 
 import boundfit
 from boundfit.core.errors import InputError
+from boundfit.data.stated_designs import StatedDesign
 from boundfit.graph import AdjustmentSets, EdgeBounds, Graph, Layout, Path, parse_graph
 from boundfit.graph.core import ROLES
 from boundfit.graph.identification import Formula
@@ -24,7 +25,7 @@ from boundfit.rbridge.spelling import summary_in_r
 from boundfit.rsession.wire import Tagged, simple
 
 BOUND_NAMES = [field.name for field in dataclasses.fields(EdgeBounds)]
-_CARRIED = (*OWNERS, SourceOfGamma, Layout, Path)
+_CARRIED = (*OWNERS, SourceOfGamma, StatedDesign, Layout, Path)
 # Working parts, and parts that are costly to compute; coef() and diagnostics() fetch the latter.
 _LEFT_OUT = {"studies", "fits", "comparisons", "two_phase", "model", "diagnostics"}
 _OF_A_FORMULA = ("text", "latex")

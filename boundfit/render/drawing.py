@@ -15,6 +15,7 @@ _DRAWERS = {
     "dose": curves.draw_dose,
     "risk": curves.draw_risk,
     "overlap": curves.draw_overlap,
+    "balance": forest.draw_balance,
     "identified": forest.draw_means,
     "interference": curves.draw_policies,
 }
@@ -31,6 +32,8 @@ _SIZES = {
 def figure_size(data: PlotData) -> tuple[float, float]:
     if data.kind == "bounds":
         return forest.size(data)
+    if data.kind == "balance":
+        return 6.4, 1.5 + 0.24 * len(data.tables["rows"])
     return _SIZES.get(data.kind, (6.4, 4.0))
 
 

@@ -98,3 +98,19 @@ def draw_means(data: PlotData, ax: Axes) -> None:
     ax.plot(rows["estimate"], rows.index, "o", color=BLUE)
     ax.set_yticks(rows.index, [shown(label, 36, lines=4) for label in rows["label"]])
     ax.set_ylim(len(rows) - 0.5, -0.5)
+
+
+def draw_balance(data: PlotData, ax: Axes) -> None:
+    rows, labels = data.tables["rows"], data.labels
+    ax.axvspan(-0.1, 0.1, color=GREY, alpha=0.1, linewidth=0)
+    ax.axvline(0, color=GREY, linewidth=0.8)
+    ax.hlines(rows.index, rows["before"], rows["after"], color=GREY, linewidth=0.6)
+    styles: dict[str, Any] = {"before": {"color": GREY, "mfc": "white"}, "after": {"color": BLUE}}
+    entries = [
+        (ax.plot(rows[name], rows.index, "o", markersize=5, **style)[0], labels[name])
+        for name, style in styles.items()
+    ]
+    ax.set_yticks(rows.index, [shown(label, _LABEL_WIDTH) for label in rows["label"]])
+    ax.set_ylim(len(rows) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+    legend_below(ax, entries)

@@ -15,6 +15,7 @@ from boundfit.data.study import Study
 from boundfit.estimators.strength.covariates import outcome_edge, treatment_edges
 from boundfit.estimators.strength.extremes import LOG_MAX
 from boundfit.estimators.strength.profiles import columns_by_variable
+from boundfit.inference.effects import Standardised
 from boundfit.inference.intervals import between_imputations
 from boundfit.limits.assumption import Assumption
 from boundfit.limits.limit import TREATMENT_ODDS
@@ -28,7 +29,12 @@ _COLUMNS = ["covariate", "times", *_OWN, "gamma", "treatment_odds"]
 
 
 def benchmark(
-    fit: EffectBounds, studies: Sequence[Study], covariates: Any, times: Any, term: Any
+    fit: EffectBounds,
+    studies: Sequence[Study],
+    fits: Sequence[Standardised],
+    covariates: Any,
+    times: Any,
+    term: Any,
 ) -> pd.DataFrame:
     """Measured covariates' strengths, and the bounds under a confounder some times as strong.
 
@@ -43,8 +49,11 @@ def benchmark(
         raise InputError(f"by={listed(clash)} is also a column of the benchmarks. Rename it.")
     available = _with_terms(studies[0])
     groups, found = _read_groups(covariates, available), []
-    for study in studies:
-        edges = [outcome_edge(study, available, limit)], list(treatment_edges(study, available))
+    for study, own_fit in zip(studies, fits, strict=True):
+        edges = (
+            [outcome_edge(study, available, limit, own_fit.followed)],
+            list(treatment_edges(study, available)),
+        )
         found.append(
             [
                 [

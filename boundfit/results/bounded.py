@@ -62,7 +62,7 @@ class BoundsTable(EffectResult):
         """
         if phrases.measure(self.description) != "risk":
             raise InputError(
-                "A number needed to treat is of a risk. Make an event with threshold=."
+                f"A number needed to treat is of a risk, not a {phrases.measure(self.description)}."
             )
         return number_needed(self.tidy())
 

@@ -12,8 +12,10 @@ from boundfit.core.errors import InputError, NotEstimableError
 from boundfit.core.pages import PlotData
 from boundfit.data.study import Study
 from boundfit.inference.effects import Standardised
+from boundfit.presentation.balance_tables import balance
 from boundfit.presentation.risk_tables import risk
 from boundfit.presentation.selection import MOST_SERIES
+from boundfit.results import study_tables
 from boundfit.results.benchmarks import benchmark, least_confounding
 from boundfit.results.bounded import EffectBounds
 from boundfit.results.curves import RiskCurves
@@ -35,7 +37,7 @@ class ConfoundingBounds(EffectBounds):
 
     studies: Sequence[Study]
     fits: Sequence[Standardised]
-    _rerun: Callable[..., EffectBounds]
+    _rerun: Any
 
     @cached_property
     def model(self) -> Any:
@@ -80,7 +82,7 @@ class ConfoundingBounds(EffectBounds):
             `covariate_odds`, its Λ, each with `_low` and `_high` confidence limits; `gamma` and
             `treatment_odds` for that multiple; and the columns of `tidy` under those two limits.
         """
-        return benchmark(self, self.studies, covariates, times, term)
+        return benchmark(self, self.studies, self.fits, covariates, times, term)
 
     def negative_control(
         self,
@@ -106,7 +108,7 @@ class ConfoundingBounds(EffectBounds):
         data
             The fit's frame, with that column. It is needed in R, and after pickling.
         event, threshold, time, horizon, censored, entry, missing
-            As in `confounding_bounds`, for this outcome.
+            As in `confounding_bounds`. Without `time`, it has the fit's follow-up and last horizon.
 
         Returns
         -------
@@ -115,11 +117,55 @@ class ConfoundingBounds(EffectBounds):
             `conf_high`; `gamma`, the least Γ for this outcome, or δ if it can be negative; and
             `treatment_odds`, the least Λ. Each has a `_conf` column that allows for sampling error.
         """
-        if str(outcome) == self.description.outcome:
-            raise InputError(f"{outcome!r} is the fit's own outcome. Name one that has no effect.")
+        if str(outcome) == self.description.outcome and event is None and threshold is None:
+            raise InputError(
+                f"{outcome!r} is the fit's own outcome.",
+                "Name a column, or an event=, that the treatment cannot affect.",
+            )
         coding = {"event": event, "threshold": threshold, "time": time, "horizon": horizon}
         coding |= {"outcome": outcome, "censored": censored, "entry": entry, "missing": missing}
         return least_confounding(self._rerun(data, **coding))
+
+    def counts(self) -> pd.DataFrame:
+        """Who was studied: one row for each subgroup and level, averaged over any imputations.
+
+        Returns
+        -------
+        DataFrame
+            After any `by` columns: `level`, `people` and, unless the outcome is measured, `events`.
+            With follow-up, until the last horizon: any `competing` events, those `censored`, and
+            `person_time`. Then `crude`, the unadjusted risk, mean or rate, which alone uses any
+            weights. For a dose, a level has the people nearest to it.
+        """
+        if self._rerun.by_partition:
+            raise NotEstimableError("A fit by partition keeps only a sample of its rows to count.")
+        return study_tables.averaged([*map(study_tables.counts, self.studies)], "people")
+
+    def balance(self, covariates: Any = None, *, data: Any = None) -> pd.DataFrame:
+        """Each covariate's standardised difference between the arms, before and after weighting.
+
+        The weights are those of the propensity scores and of any matching. An outcome model
+        adjusts for what they leave.
+
+        Parameters
+        ----------
+        covariates
+            Any columns of the fit's frame. By default, its covariates.
+        data
+            That frame, for columns that the fit did not use. It is needed in R, and after pickling.
+
+        Returns
+        -------
+        DataFrame
+            After any `by` columns: `level`, `reference`, `covariate`, its `value` if it has labels
+            or two values, `before` and `after`. Both are over the deviation before: the target
+            arm's, or the root mean square of the two.
+        """
+        tables = []
+        for at, (study, fit) in enumerate(zip(self.studies, self.fits, strict=True)):
+            columns = self._rerun.columns(study, at, covariates, data)
+            tables.append(study_tables.balance(study, fit.diagnostics._row_weights, columns))
+        return study_tables.averaged(tables, "before")
 
     def time_lost(self, horizon: Any = None, *, survival: bool = False) -> EffectBounds:
         """The mean time lost to the event by a horizon, which is the area under the risk curve.
@@ -152,12 +198,13 @@ class ConfoundingBounds(EffectBounds):
         if self.fits[0].curves is None:
             raise InputError(
                 "This fit has no risk curves.",
-                "They need time=, a treatment with levels, and neither family= nor confounder=.",
+                "They need time=, a treatment with levels, no family=, and a limit that was not "
+                "estimated or elicited for one time.",
             )
         return RiskCurves(self, self.studies[0], self.fits)
 
     def _plots(self) -> dict[str, Callable[..., PlotData]]:
-        plots = super()._plots()
+        plots = super()._plots() | {"balance": partial(balance, self)}
         if self.fits[0].curves is None:
             return plots
         curves = {"risk": partial(risk, self._curves())}

@@ -14,11 +14,11 @@ from boundfit.data.clock import in_unit
 from boundfit.data.follow_up import COMPETING, EVENT, FollowUp
 from boundfit.data.study import Study
 from boundfit.estimators.survival.timeline import ProductLimit, arm_spells
-from boundfit.inference.curves import Area, AreaComparison, never_falling, simultaneous
-from boundfit.inference.effects import Comparison, Effect, Standardised
+from boundfit.inference.curves import AreaComparison, never_falling, simultaneous
+from boundfit.inference.effects import Comparison, Effect, Several, Standardised
 from boundfit.limits.assumption import NO_CONFOUNDING
 from boundfit.limits.methods import Method
-from boundfit.presentation.description import NUMBERS, TIME, Description
+from boundfit.presentation.description import NUMBERS, TIME, Description, untimed
 from boundfit.results.bounded import EffectBounds
 
 # A drawn band starts once its arm has had this many events.
@@ -40,14 +40,7 @@ class RiskCurves:
 
     @cached_property
     def description(self) -> Description:
-        """Without the column of times."""
-        about = self.fit.description
-        if not (count := len(about.times)):
-            return replace(about, horizon=None, design={})
-        groups = tuple(group[:-1] for group in about.groups[::count])
-        return replace(
-            about, by=about.by[:-1], groups=groups, sizes=about.sizes[::count], design={}
-        )
+        return untimed(self.fit.description)
 
     @property
     def ends(self) -> Array:
@@ -80,7 +73,9 @@ class RiskCurves:
             np.maximum(numbers[..., 4], limits[..., 1]),
         )
         means = (table["term"] == "mean").to_numpy().reshape(*shape, 1)
-        table[NUMBERS] = np.where(means, never_falling(numbers, 1), numbers).reshape(len(table), -1)
+        table[NUMBERS] = np.where(means, never_falling(numbers, 1, band=True), numbers).reshape(
+            len(table), -1
+        )
         return table
 
     def _together(
@@ -108,12 +103,14 @@ class RiskCurves:
         for group in range(len(about.groups)):
             cells, like = self.cells(group), self.fit.comparisons[0]
             areas = [
-                Area(
+                Several(
                     [cell.arms[level] for cell in cells], self._area_weights(group, level, horizon)
                 )
                 for level in range(len(about.levels))
             ]
-            kinds = {name: getattr(like, name) for name in ("max_df", "two_arms", "event")}
+            kinds = {
+                name: getattr(like, name) for name in ("max_df", "two_arms", "event", "pooled")
+            }
             comparisons.append(
                 AreaComparison(
                     areas, like.reference, span, like.conf_level, above=survival, **kinds
@@ -185,7 +182,7 @@ class RiskCurves:
         ]
         numbers = _numbers([*early, *self._together(cells[first:], method, row)])
         numbers[:first, 3:] = 0, numbers[first, 4]
-        numbers = never_falling(numbers, 0)
+        numbers = never_falling(numbers, 0, band=True)
         within = np.cumsum(shares) - np.searchsorted(np.unique(cell), cell)
         place = np.append(0, cell - 1 + within)[np.searchsorted(moments, times, "right")]
         place = np.maximum(place, np.searchsorted(self.ends, times, "right") - 1)

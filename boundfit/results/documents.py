@@ -69,6 +69,7 @@ DESCRIPTION_FIELDS = {
     "linearised": FLAG,
     "measure": spelt.one_of(None, "rate", "time lost", "restricted mean survival"),
     "unit": optional(TEXT),
+    "labels": spelt.mapping(TEXT),
     "notes": TEXTS,
     "doubts": TEXTS,
     "sizes": spelt.sequence(
@@ -76,7 +77,9 @@ DESCRIPTION_FIELDS = {
     ),
 }
 _DESCRIPTION = spelt.record(
-    Description, DESCRIPTION_FIELDS, added=("doubts", "sizes", "linearised", "measure", "unit")
+    Description,
+    DESCRIPTION_FIELDS,
+    added=("doubts", "sizes", "linearised", "measure", "unit", "labels"),
 )
 _METHOD = spelt.one_of(*(method.value for method in Method))
 _VERSIONS = spelt.mapping(TEXT)

@@ -78,9 +78,9 @@ class EffectResult(ABC):
         Parameters
         ----------
         kind
-            For bounds: "bounds", "sensitivity", "contour", "dose", "risk" or "overlap". By default
-            the bounds; the curves for a dose or over time; or, with no limit, the bounds against
-            Γ. Other results have one picture.
+            For bounds: "bounds", "sensitivity", "contour", "dose", "risk", "overlap" or "balance".
+            By default the bounds; the curves for a dose or over time; or, with no limit, the bounds
+            against Γ. Other results have one picture.
         ax
             Axes to draw on.
         **options

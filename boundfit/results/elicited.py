@@ -115,7 +115,9 @@ class ElicitedBounds:
         if outcome is not None:
             _refuse_other_outcome(self.subject, outcome, sizes.keys())
         said = tuple(map(statement_text, self.statements))
-        return Assumption.of(sizes, origin="elicited", statements=said)
+        return Assumption.of(
+            sizes, origin="elicited", statements=said, one_time=self.statements[-1].limits.one_time
+        )
 
     def __repr__(self) -> str:
         return elicited_summary(self)

@@ -21,6 +21,8 @@ NOT_STORED = {
     "diagnostics": "the diagnostics",
     "benchmark": "benchmarks",
     "negative_control": "a negative control",
+    "counts": "the counts",
+    "balance": "the balance",
     "time_lost": "the time lost",
     "confidence_band": "a simultaneous band",
     "sensitivity": "bounds at another limit",

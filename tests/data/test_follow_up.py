@@ -8,7 +8,7 @@ import statsmodels.formula.api as smf
 
 import boundfit as bf
 from benchmarks.survival_worlds import World, heavy
-from tests.helpers import NUMBERS, assert_same_numbers, limits, means, run
+from tests.helpers import NUMBERS, assert_same_numbers, limits, means, rows, run
 
 ROLES = {"outcome": "status", "event": 1, "time": "t", "covariates": ["x", "g"]}
 
@@ -31,7 +31,7 @@ def test_dates_count_from_each_person_s_entry(people, form):
     dated = people.assign(entry=form(began), t=form(began + pd.to_timedelta(people.t, "D")))
     fit = run(dated, entry="entry", horizon=["1 year", "18 months"], **ROLES)
     assert_same_numbers(fit, run(people, horizon=[365.25, 1.5 * 365.25], **ROLES), 1e-6)
-    assert "by 1.5 years" in said(fit)
+    assert "by 18 months" in said(fit)
     with pytest.raises(bf.InputError, match="both be dates"):
         run(dated, horizon=365, **ROLES)
 
@@ -98,6 +98,12 @@ def test_start_and_stop_rows_are_the_people_that_they_are(people, cluster):
             "id",
             "follows an event",
         ),
+        (
+            lambda d: d.assign(status=d.status.mask((d.cut == 200) & (d.id % 9 == 0), 1)),
+            None,
+            "follows an event",
+        ),
+        (lambda d: d.assign(a=d.a * (d.cut > 300)).sort_values("t"), None, "cluster="),
         (lambda d: d.sample(frac=1, random_state=0), None, "cluster="),
         (lambda d: d.assign(entry=d.t), None, "never followed"),
     ],
@@ -105,6 +111,19 @@ def test_start_and_stop_rows_are_the_people_that_they_are(people, cluster):
 def test_periods_that_are_not_one_stretch_are_refused(people, change, cluster, words):
     with pytest.raises(bf.InputError, match=words):
         run(change(in_periods(people)), entry="entry", horizon=900, cluster=cluster, **ROLES)
+
+
+@pytest.mark.parametrize("options", [{}, {"cluster": "site"}, {"covariates": None}])
+def test_so_are_rows_split_at_one_time_in_any_clusters(people, options):
+    people = people.assign(entry=0, site=people.id % 20)
+    parts = (
+        people.assign(t=people.t.clip(upper=90), status=people.status * (people.t <= 90)),
+        people.query("t > 90").assign(entry=90),
+    )
+    split = pd.concat(parts).sort_values(["id", "entry"])
+    assert_same_numbers(
+        *(run(d, entry="entry", horizon=900, **ROLES | options) for d in (split, people))
+    )
 
 
 @pytest.mark.parametrize("order", [["id"], ["entry", "t"], ["t", "entry"], ["a", "g", "entry"]])
@@ -154,10 +173,7 @@ def test_counts_with_person_time_give_rates():
 def test_a_table_of_counts_is_as_certain_as_its_events(model):
     data = counts().assign(band=lambda d: np.digitize(d.x, [-0.5, 0.5]) * bool(model))
     table = data.groupby(["a", "band"], as_index=False)[["y", "pyears"]].sum()
-    ours, theirs = (
-        run(d, time="pyears", outcome_range=(0, np.inf), n_boot=2000, **model)
-        for d in (table, data)
-    )
+    ours, theirs = (run(d, time="pyears", n_boot=2000, **model) for d in (table, data))
     np.testing.assert_allclose(ours.tidy()[NUMBERS[:3]], theirs.tidy()[NUMBERS[:3]], rtol=1e-6)
     widths = [np.ptp(np.log(limits(fit, term="ratio"))) for fit in (ours, theirs)]
     # The people's own rows also show what the bands leave of x.
@@ -171,3 +187,13 @@ def test_causes_are_not_taken_for_counts(people):
         run(people, outcome="status", time="t")
     with pytest.raises(bf.InputError, match="must be positive"):
         run(counts().assign(pyears=lambda d: d.pyears * (d.index > 0)), time="pyears")
+
+
+def test_a_rate_takes_a_hazard_ratio_but_not_lambda_and_so_does_its_control():
+    data = counts().assign(twice=lambda d: 2 * d.y)
+    fit = run(data, covariates="x", time="pyears", bounds=bf.elicit(hazard_ratio=2))
+    assert_same_numbers(fit, run(data, covariates="x", time="pyears"))
+    expected = rows(fit, "unconfounded", "ratio").estimate.item()
+    assert fit.negative_control("twice").estimate.item() == pytest.approx(expected)
+    with pytest.raises(bf.InputError, match="whose person-time"):
+        run(data, time="pyears", bounds=bf.elicit(treatment_odds=2))

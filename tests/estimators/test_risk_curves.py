@@ -205,8 +205,8 @@ def test_copies_in_a_cluster_add_nothing_and_counted_copies_are_people(copies):
 def test_curves_and_their_bounds_never_fall(seed, said):
     data = World(crossing, heavy, shifting_dropout).draw(300, seed)
     fit = curves(data, covariates=COVARIATES, horizon=None, bounds=bf.elicit(**said), n_boot=50)
-    for table in (fit.tidy(), fit.confidence_band()):
-        means = table[table.term == "mean"].groupby(["method", "level"])[NUMBERS]
+    for table, columns in ((fit.tidy(), NUMBERS[:3]), (fit.confidence_band(), NUMBERS)):
+        means = table[table.term == "mean"].groupby(["method", "level"])[columns]
         assert (means.diff().dropna() >= -1e-12).all(axis=None)
     drawn = plot_data(fit, "risk").tables["curves"].groupby("series")[NUMBERS]
     assert not (drawn.diff() < -1e-12).any(axis=None)

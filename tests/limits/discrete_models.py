@@ -43,12 +43,15 @@ class Model:
         people = self.joint[:, :, arms].sum(axis=2)
         return np.einsum("cu,cua->a", people, self.risk) / people.sum()
 
-    def analyse(self, **options):
+    def cells(self):
         events = (self.joint * self.risk).sum(axis=1)
         mass = np.stack([self.joint.sum(axis=1) - events, events], axis=-1)
         cells = pd.DataFrame(itertools.product(*map(range, mass.shape)), columns=["c", "a", "y"])
+        return cells.assign(w=mass.ravel())
+
+    def analyse(self, **options):
         options = {"bounds": self.gamma, "formula": "y ~ C(a) * C(c)", "weights": "w"} | options
-        return run(cells.assign(w=mass.ravel()), **options)
+        return run(self.cells(), **options)
 
 
 @st.composite
@@ -61,9 +64,9 @@ def discrete_models(draw):
     return Model(joint / joint.sum(), top / spread ** rng.integers(0, 2, shape))
 
 
-def assert_contains(fit, method, truth):
+def assert_contains(fit, method, truth, slack=1e-7):
     contrasts = {"mean": truth, "difference": truth[1:] - truth[0], "ratio": truth[1:] / truth[0]}
     for term, values in contrasts.items():
         lower, upper = ends(fit, method, term).reshape(-1, 2).T
-        assert (lower - 1e-7 <= values).all()
-        assert (values <= upper + 1e-7).all()
+        assert (lower - slack <= values).all()
+        assert (values <= upper + slack).all()

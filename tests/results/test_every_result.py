@@ -71,7 +71,9 @@ def test_a_file_of_version_2_opens_whole(name):
     text = (STORED / f"{name}.json").read_text(encoding="utf-8")
     stored = bf.from_json(text)
     again = json.loads(stored.to_json())
-    assert not any(again["description"].pop(name) for name in ("linearised", "measure", "unit"))
+    assert not any(
+        again["description"].pop(name) for name in ("linearised", "measure", "unit", "labels")
+    )
     assert again == json.loads(text)
     assert str(stored).startswith("Effect of a")
 

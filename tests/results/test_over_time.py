@@ -13,6 +13,7 @@ from boundfit.display.plots import plot_data
 from tests.helpers import NUMBERS, ends, limits, rows, run
 
 ROLES = {"outcome": "status", "event": 1, "time": "years", "covariates": COVARIATES, "n_boot": 400}
+CONVERTED = bf.elicit(hazard_ratio=3, baseline_risk=0.1)
 
 
 def cohort(**world):
@@ -80,6 +81,8 @@ def test_without_censoring_the_restricted_mean_s_interval_is_that_of_a_mean():
     ("call", "words"),
     [
         (lambda fit: fit.time_lost(4), "at most the fit's last, 3"),
+        (lambda _: run(cohort(), bounds=CONVERTED, **ROLES), "holds at one time"),
+        (lambda _: run(cohort(), bounds=CONVERTED, horizon=2, **ROLES).time_lost(), "for one time"),
         (lambda fit: fit.time_lost(1e-9), "later horizon"),
         (
             lambda _: run(cohort(rival=heavy), horizon=2, **ROLES).time_lost(survival=True),
@@ -133,9 +136,27 @@ def test_it_is_stored_and_reported(options):
     assert "Cumulative incidence of status = 1" in fit.report(format="markdown")
 
 
-def test_a_benchmark_under_a_hazard_limit_is_a_hazard_ratio():
-    data = World(rival=heavy, late=True).draw(30_000, 0).rename(columns={"t": "years"})
+@pytest.mark.parametrize(
+    ("scale", "truth"),
+    [
+        ("hazard_ratio", 3),
+        ("risk_ratio", np.expm1(-1.8) / np.expm1(-0.6)),
+        ("mean_difference", np.exp(-0.6) - np.exp(-1.8)),
+    ],
+)
+def test_a_benchmark_is_on_the_limit_s_scale_despite_late_entry(scale, truth):
+    world = World(lambda c, a, t: 0.2 * 3.0 ** c["g"] + 0 * t, late=True)
+    data = world.draw(20_000, 0).rename(columns={"t": "years"})
     fit = run(
-        data, entry="entry", horizon=3, bounds=bf.elicit(hazard_ratio=2), **ROLES | {"n_boot": 0}
+        data, entry="entry", horizon=3, bounds=bf.elicit(**{scale: 2}), **ROLES | {"n_boot": 0}
     )
-    assert fit.benchmark("g").gamma.item() == pytest.approx(np.exp(0.3), rel=0.06)
+    assert fit.benchmark("g").gamma.item() == pytest.approx(truth, rel=0.05)
+
+
+def test_another_cause_is_a_negative_control_with_the_same_follow_up():
+    data = cohort(rival=heavy)
+    found = run(data, horizon=[1, 2], **ROLES).negative_control("status", event=2)
+    same = run(data, horizon=2, **ROLES | {"event": 2})
+    assert found.estimate.item() == pytest.approx(
+        rows(same, "unconfounded", "ratio").estimate.item()
+    )

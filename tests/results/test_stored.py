@@ -71,7 +71,7 @@ def test_every_setting_has_a_place_in_the_format():
         *documents.DESCRIPTION_FIELDS,
         "horizon",
     }
-    kept = {field.name for field in fields(Assumption)} - {"replicates", "in_cells"}
+    kept = {field.name for field in fields(Assumption)} - {"replicates", "in_cells", "one_time"}
     assert kept == {*documents.SOURCE_FIELDS, "gamma", "exposure_limit", "limit", "also"}
 
 

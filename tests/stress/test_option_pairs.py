@@ -31,6 +31,9 @@ def study(seed=0):
         f=rng.integers(1, 4, ROWS),
         t=rng.uniform(0, 5, ROWS),
         since=lambda d: d.t * (d.index % 3 == 0) / 2,
+        score_of_a=0.5 + 0.1 * (u - 0.5) + 0.05 * np.tanh(x),
+        sampled=0.3,
+        **{f"rep{at}": rng.exponential(size=ROWS) for at in range(40)},
         log_t=rng.normal(0, 0.1, ROWS),
         home=np.arange(ROWS) // 5,
         region=np.arange(ROWS) // 200,
@@ -71,6 +74,11 @@ OPTIONS = {
     "frequency": {"frequency": "f"},
     "cluster": {"cluster": "home"},
     "strata": {"strata": "region"},
+    "scores": {"propensity": "score_of_a"},
+    "survey": {"design": bf.survey("w", cluster="home", strata="region", population="sampled")},
+    "replicates": {"design": bf.survey("w", replicates="rep", method="bootstrap")},
+    "case-control": {"design": bf.case_control((0.05, 0.1))},
+    "subset": {"subset": "home % 4 > 0"},
     "treated": {"target": "treated"},
     "overlap": {"target": "overlap"},
     "outside": {"target": study(2).query("x > -1")},
@@ -79,7 +87,7 @@ OPTIONS = {
     "conf_level": {"conf_level": 0.8},
 }
 # These never change a number, or are tested with R.
-ELSEWHERE = {"n_jobs", "progress", "cross_check"}
+ELSEWHERE = {"n_jobs", "progress", "cross_check", "labels"}
 PAIRS = [
     (first, second)
     for first, second in itertools.combinations(OPTIONS, 2)
@@ -89,6 +97,7 @@ PAIRS = [
 ESTIMATED = ["confounder", "sampling_probability", "confounder_range"]
 LIMITS = ["bounds", "elicited", "treatment odds", "difference"]
 TIMED = ["censoring", "curves"]
+DESIGNS = ["survey", "replicates", "case-control"]
 MEASURED = ["measurement", "outcome_range"]
 # Every other pair must work.
 REFUSED = {
@@ -102,6 +111,20 @@ REFUSED = {
     **{(name, "offset"): "no time offset" for name in TIMED},
     **dict.fromkeys([("dose", "curves"), ("curves", "family")], "only one horizon"),
     **{("curves", name): "belongs to one time" for name in ESTIMATED},
+    **{
+        (name, "scores"): "go alone"
+        for name in ["formula", "family", "offset", "learner", *ESTIMATED]
+    },
+    **{
+        (name, "scores"): "one for each level"
+        for name in ("joint treatment", "three levels", "dose")
+    },
+    **dict.fromkeys(
+        itertools.product(["weights", "cluster", "strata"], DESIGNS), "the design says"
+    ),
+    **{(name, "case-control"): "takes no" for name in [*TIMED, *ESTIMATED]},
+    **{(name, "case-control"): "who is a case" for name in MEASURED},
+    ("offset", "case-control"): "takes no",
     ("exposure_limit", "outside"): "does not carry over",
     **dict.fromkeys(itertools.product([*MEASURED, "threshold"], TIMED), "must say whether"),
     **{(name, "elicited"): "elicited for a risk" for name in MEASURED},

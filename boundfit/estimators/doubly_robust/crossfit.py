@@ -72,6 +72,8 @@ class CrossFit:
         Whether one outcome model takes the treatment as a covariate, rather than one for each arm.
     kept
         By role, models fitted to everybody, of which a fold fits only the trees again.
+    scores
+        The user's propensities, which are then not learned.
     """
 
     covariates: pd.DataFrame
@@ -90,6 +92,7 @@ class CrossFit:
     pooled: bool
     inference: Inference
     kept: dict[str, Model] = field(default_factory=dict)
+    scores: Array | None = None
 
     @classmethod
     def of(cls, study: Study, censoring: CensoringWeights | None, **choices: Any) -> "CrossFit":
@@ -105,6 +108,7 @@ class CrossFit:
             outcome_range=study.outcome.range,
             labels=study.treatment.labels,
             most_people=max(MOST_PEOPLE, len(study.rows.kept)),
+            scores=study.scores,
             **choices,
         )
 
@@ -122,7 +126,9 @@ class CrossFit:
             Predictions(
                 split,
                 np.zeros((len(split.row), levels)),
-                np.zeros((len(split.row), levels + 1)),
+                np.zeros((len(split.row), levels + 1))
+                if self.scores is None
+                else self.scores[split.row],
                 np.ones(len(split.row) if rows else 0),
                 np.zeros((rows, levels)),
                 {},
@@ -156,7 +162,7 @@ class CrossFit:
 
     def _run(self, function: Any) -> list[tuple[Task, Any]]:
         levels = tuple(range(len(self.labels)))
-        roles = [("treatment", ()), *([("target", ())] if self.target else [])]
+        roles = [("treatment", ())] * (self.scores is None) + [("target", ())] * bool(self.target)
         sets = [levels] if self.pooled else [(level,) for level in levels]
         # The longest fits go first, so that no core is left with one at the end.
         tasks = [

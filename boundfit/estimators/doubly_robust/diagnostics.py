@@ -41,6 +41,7 @@ class Diagnostics:
     out_of_fold: bool
     _weights: pd.DataFrame
     _plain_losses: Callable[[], pd.DataFrame]
+    _row_weights: Array
 
     @cached_property
     def _table(self) -> pd.DataFrame:
@@ -79,7 +80,8 @@ def diagnose(
         _overlap(study, pieces), columns=["level", "arm", "low", "high", "share"]
     )
     folded = job.splits[0].count > 1
-    return Diagnostics(overlap, doubts, folded, table, _PlainLosses(study, job)), table
+    weights = np.sum([pieces.weights(study, each) for each in weightings], axis=0)
+    return Diagnostics(overlap, doubts, folded, table, _PlainLosses(study, job), weights), table
 
 
 def _weights(
@@ -88,11 +90,7 @@ def _weights(
     level, frequency = weighting.level, study.rows.sampling.frequency
     took = study.arm == level
     own = pieces.propensity[took[pieces.row], level]
-    population = study.population
-    member = 0 if population.outside else population.member
-    member = member if population.tilt is None else population.tilt
-    each = np.bincount(pieces.row, pieces.share * weighting.odds) + member
-    each *= took * (weighting.group >= 0) * job.weight * job.censoring
+    each = pieces.weights(study, weighting) / frequency
     each = each / (frequency @ each)
     return {
         "level": job.labels[level],
@@ -126,7 +124,12 @@ class _PlainLosses:
     def __call__(self) -> pd.DataFrame:
         plain = Named("linear")
         job = replace(
-            self.job, outcome_learner=plain, propensity_learner=plain, pooled=True, target=None
+            self.job,
+            outcome_learner=plain,
+            propensity_learner=plain,
+            pooled=True,
+            target=None,
+            scores=None,
         )
         return _losses(self.study, job, Pieces.of(self.study, job.predictions()))
 

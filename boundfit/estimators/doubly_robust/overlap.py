@@ -103,6 +103,8 @@ def one_fit(study: Study, censoring: CensoringWeights | None = None, **choices: 
 
 def propensities(study: Study, most_rows: float = np.inf) -> Array:
     """π_a(c), as (rows, levels + 1). The last column is for any level that is not compared."""
+    if study.scores is not None:
+        return study.scores
     if (cells := find_cells(study)) is None:
         learner = Named("additive", most_rows)
         return one_fit(study, propensity_learner=learner).predictions()[0].propensity
@@ -137,6 +139,9 @@ def tilted(study: Study, arm: Array, chances: Array, gaps: Iterable[Array] = ())
     # h plus its slope times (A − π) is (h / π_A)², whose mean a small error in π leaves alone.
     drift = (arm >= 0) * (tilt / chances[np.arange(len(arm)), arm]) ** 2 - tilt
     parts = {"member": member, "tilt": tilt * member, "drift": drift * member}
+    if study.scores is not None:
+        # The user's scores define this population, so they have no error.
+        del parts["drift"]
     return replace(
         study, population=replace(population, weights=population.weights * tilt, **parts)
     )

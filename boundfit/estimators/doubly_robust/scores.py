@@ -73,6 +73,18 @@ class Pieces:
         """The same at the level that each row took, or NaN if that is not compared."""
         return np.where(study.arm >= 0, self.by_row()[np.arange(len(study.y)), study.arm], np.nan)
 
+    def weights(self, study: Study, weighting: Weighting) -> Array:
+        """Each row's in its own arm, for itself and for those whom it stands for; else 0."""
+        population = study.population
+        own = 0 if population.outside else population.member
+        own = own if population.tilt is None else population.tilt
+        took = (study.arm == weighting.level) & (weighting.group >= 0)
+        return (
+            study.rows.sampling.row_weights
+            * took
+            * (np.bincount(self.row, self.share * weighting.odds) + own)
+        )
+
     def weightings(self, study: Study) -> list[Weighting]:
         parts = study.subgroup, self.row, self.share, self.propensity, self.density_ratio
         return [weigh(study, level, *parts) for level in range(len(study.treatment.levels))]
@@ -196,8 +208,8 @@ class _Cell:
             odds = odds + balance.extra[group, level]
             corrections, corrected = balance.residual * odds, study.arm >= 0
         drift = np.zeros(len(row))
-        if population.tilt is not None and population.drift is not None:
-            drift = share * population.drift[row] * member
+        if population.tilt is not None:
+            drift = drift if population.drift is None else share * population.drift[row] * member
             share, error = share * population.tilt[row], error * population.tilt[row]
             drift *= mean - np.average(mean, weights=weights[row] * share * member)
 

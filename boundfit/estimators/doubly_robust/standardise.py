@@ -196,11 +196,15 @@ def _check_question(study: Study, learner: Named | Supplied) -> None:
 def described(job: CrossFit) -> str:
     assert job.outcome_learner is not None
     covariates = " + ".join(map(str, job.covariates.columns))
+    given = " the given propensity scores and" * (job.scores is not None)
     if job.splits[0].count == 1:
-        return f"doubly robust, with curves and interactions as the data need, from {covariates}"
+        flexible = "curves and interactions as the data need"
+        return f"doubly robust, with{given} {flexible}, from {covariates}"
     outcome, treatment = job.outcome_learner.name, job.propensity_learner.name
     learners = f"{outcome} for the outcome and {treatment} for the treatment"
-    if outcome == treatment:
+    if given:
+        learners = f"with{given} {outcome} for the outcome"
+    elif outcome == treatment:
         learners = f"{outcome} for the outcome and the treatment"
     repeats = f", {len(job.splits)} times" if len(job.splits) > 1 else ""
     return (

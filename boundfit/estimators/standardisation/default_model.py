@@ -16,7 +16,11 @@ from boundfit.models.outcome.stratified import stratified
 
 
 def standardise_by_default(study: Study, inference: Inference) -> Standardised:
-    if (regression := default_regression(study)) is not None:
+    if study.scores is not None and study.pooled:
+        from boundfit.estimators.doubly_robust.weighted import standardise_weighted
+
+        return standardise_weighted(study, inference)
+    if study.scores is None and (regression := default_regression(study)) is not None:
         return standardise_regression(regression, inference)
     from boundfit.estimators.doubly_robust.standardise import learn_flexibly, standardise_learned
 

@@ -31,6 +31,7 @@ from boundfit.models.outcome.regression import censoring_weights
 _FEWEST_EVENTS = 10
 # A weak prior keeps an effect finite where a level has no events, or columns repeat each other.
 _PRIOR_PRECISION = 0.1
+_BRESLOW_ROUNDS = 5
 
 
 @dataclass(frozen=True)
@@ -90,35 +91,45 @@ class Edge:
         return sandwich + vectors * np.maximum(values, 0) @ vectors.T
 
 
-def outcome_edge(study: Study, names: Sequence[Hashable], limit: Limit) -> Edge:
-    """Log ratios on the limit's own scale, or differences, given the treatment."""
+def outcome_edge(
+    study: Study, names: Sequence[Hashable], limit: Limit, followed: Array | None
+) -> Edge:
+    """Log ratios on the limit's own scale, or differences, given the treatment.
+
+    `followed` are the weights for censoring, where the fit has its own.
+    """
     frame = study.rows.frame
     offset: Any = np.zeros(len(study.y))
     if study.formula.has_offset:
         offset = study.formula.matrices(study.rows, study.treatment.settings[:1]).offset
     arms = ArmCoding(study.treatment).for_rows(frame)[0]
-    if (follow_up := study.follow_up) and (limit is HAZARD_RATIO or follow_up.entry is not None):
-        met = _crude_exposure(follow_up, study.rows.sampling.row_weights)
-        weights, offset = (
-            study.rows.sampling.row_weights * (met > 0),
-            np.log(np.where(met > 0, met, 1)),
-        )
-        return _fitted(study, names, study.y, weights, FAMILIES["poisson"], arms, offset)
-    problem = log_problem(study, arms, offset, censoring_weights(study))
+    if study.follow_up and limit is HAZARD_RATIO:
+        return _of_hazards(study, study.follow_up, names, arms)
+    problem = log_problem(
+        study, arms, offset, censoring_weights(study) if followed is None else None
+    )
+    weights = problem.weights * (1 if followed is None else followed)
     given, offset, family = problem.design, problem.offset, _family_of(limit)
     if family.name != "poisson":
         given, offset = np.column_stack([given, offset]), 0 * offset
     y = 1 - study.y if limit is NON_EVENT_RATIO else study.y
-    return _fitted(study, names, y, problem.weights, family, given, offset)
+    return _fitted(study, names, y, weights, family, given, offset)
 
 
-def _crude_exposure(follow_up: FollowUp, weights: Array) -> Array:
-    """The cohort's hazard over each row's follow-up. As an offset it gives hazard ratios."""
-    spells = Spells.of(
-        follow_up, np.array([0, follow_up.horizon]), np.zeros(len(weights), dtype=int)
-    )
-    crude = Baseline.crude(RiskSets(spells, EVENT), EVENT, weights)
-    return crude.exit - crude.entry
+def _of_hazards(study: Study, follow_up: FollowUp, names: Sequence[Hashable], arms: Array) -> Edge:
+    """Cox's model, as a Poisson regression whose offset is Breslow's baseline for each arm."""
+    weights, relative = study.rows.sampling.row_weights, np.ones(len(study.y))
+    spells = Spells.of(follow_up, np.array([0, follow_up.horizon]), study.arm + 1)
+    moments = RiskSets(spells, EVENT)
+    for _ in range(_BRESLOW_ROUNDS):
+        baseline = Baseline.of(moments, EVENT, weights, relative[:, None], 0 * spells.ends)
+        met = baseline.exit - baseline.entry
+        offset = np.log(np.where(met > 0, met, 1))
+        edge = _fitted(
+            study, names, study.y, weights * (met > 0), FAMILIES["poisson"], arms, offset
+        )
+        relative = np.exp(edge.design @ edge.effects)
+    return edge
 
 
 def _family_of(limit: Limit) -> Family:

@@ -100,14 +100,14 @@ def log_problem(
     study: Study, design: Array, offset: Array, censoring: CensoringWeights | None
 ) -> Problem:
     offset = offset + study.rows.extras.get("offset", 0.0)
-    if offset.any() and not _has_log_link(study):
+    if offset.any() and not has_log_link(study):
         design, offset = np.column_stack([design, offset]), np.zeros_like(offset)
     sampling = study.rows.sampling
     weights = sampling.row_weights * (1 if censoring is None else censoring.at_estimate)
     return Problem(design, study.y, weights, FAMILIES["poisson"], sampling, offset)
 
 
-def _has_log_link(study: Study) -> bool:
+def has_log_link(study: Study) -> bool:
     probe = np.array([0.25, 0.5])
     return np.allclose(
         choose_scale(study.outcome, study.y, study.family).family.link(probe), np.log(probe)

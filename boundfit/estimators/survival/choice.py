@@ -43,7 +43,11 @@ def own_curves(study: Study) -> CovariateCells | None:
         return CovariateCells(
             np.maximum(study.subgroup, 0), population.group, len(population.groups)
         )
-    if stratified(study) is None or (cells := find_cells(study)) is None:
+    if (
+        study.scores is not None
+        or stratified(study) is None
+        or (cells := find_cells(study)) is None
+    ):
         return None
     rows = pd.DataFrame(
         {"time": follow_up.time, "lost": follow_up.time * (follow_up.cause == CENSORED)}

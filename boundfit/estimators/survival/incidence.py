@@ -81,7 +81,7 @@ class Process:
         total = np.maximum(sum(hazards), 1e-100)
         escape, slope = escaping(total, self.crude.ties[stratum])
         survival = np.maximum(np.cumprod(escape, axis=1) / escape, 1e-100)
-        followed = np.maximum(self._followed(pieces, stratum, survival), self._floor(stratum))
+        followed = np.maximum(self._followed(pieces, stratum, survival), self.least(stratum))
         exposure = survival * followed * np.where(total < 1e-8, 1, (1 - escape) / total)
         errors = [each.residual(pieces, stratum) / exposure for each in self.causes]
         course, whole = self._course(hazards, stratum), sum(errors) * slope / escape
@@ -92,12 +92,13 @@ class Process:
         own = share * whole + continuous / total * (errors[0] - hazards[0] / total * sum(errors))
         return course._replace(errors=(own, whole - own))
 
-    def followed(self, pieces: Array, stratum: Array) -> Array:
-        """The chance of being followed in each cell, for somebody who is still free of events."""
+    def followed(self, pieces: Array, stratum: Array) -> tuple[Array, Array]:
+        """The chance of being free of events as each cell begins, and of then being followed."""
         escape = escaping(np.sum(self._own(pieces, stratum), 0), self.crude.ties[stratum])[0]
-        return self._followed(pieces, stratum, np.maximum(escape.cumprod(axis=1) / escape, 1e-100))
+        survival = np.maximum(escape.cumprod(axis=1) / escape, 1e-100)
+        return survival, self._followed(pieces, stratum, survival)
 
-    def _floor(self, stratum: Array) -> Array | float:
+    def least(self, stratum: Array) -> Array | float:
         return self.floor if isinstance(self.floor, float) else self.floor[stratum]
 
     def _own(self, pieces: Array, stratum: Array) -> list[Array]:

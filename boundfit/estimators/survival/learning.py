@@ -46,6 +46,7 @@ class HazardLearning:
     """`learner` is for the outcome's hazards; with None, no hazard depends on more than strata.
 
     A `stated` study's learner sees its formula's columns. Censoring and entry are always additive.
+    The rows have these `weights` in the baselines.
     """
 
     study: Study
@@ -53,6 +54,7 @@ class HazardLearning:
     pieces: Pieces
     spells: Spells
     learner: Learner | None
+    weights: Array
 
     def process(self) -> tuple[Process, pd.DataFrame]:
         """And a table of the fitted models."""
@@ -79,7 +81,7 @@ class HazardLearning:
             )
         hazards, weights = (
             {r.name: each[0] for r, each in zip(roles, found, strict=True)},
-            self.study.rows.sampling.row_weights,
+            self.weights,
         )
         leaving = {
             role.name: Leaving(
@@ -112,7 +114,7 @@ class HazardLearning:
             with joblib.parallel_config(backend="sequential"):
                 others, records = self._predict(role, period, own, [0 * each for each in others])
         spells = role.spells.take(row)
-        weights = sampling.row_weights[row] * self.pieces.share
+        weights = self.weights[row] * self.pieces.share
         baseline = Baseline.of(RiskSets(spells, role.cause), role.cause, weights, own, period)
         struck = np.where(
             spells.ended_by(role.cause), np.searchsorted(spells.ends, spells.stop), -1

@@ -16,6 +16,8 @@ from boundfit.estimators.survival.timeline import RiskSets, Spells, arm_spells
 from boundfit.models.censoring import LEAST_PROBABILITY, MOST_LOST, most_to_blame
 
 _MOST_PIECES = 30_000
+# A model of few people gives this many a tiny chance by its own error.
+_FEWEST_LOST = 12
 # The part of the study's hazard that may fall while an arm has nobody at risk.
 _MOST_MISSED = 0.05
 
@@ -55,20 +57,14 @@ def refuse_gaps_in_time(study: Study, times: Array) -> None:
 def floored(
     study: Study, process: Process, pieces: Pieces, spells: Spells, times: Array
 ) -> tuple[Process, Array]:
-    """With a floor under the chance of being followed; and each row's chance of reaching its end.
+    """With a floor under the chance of being followed; and the weights that it gives.
 
     The floor is Ionides's: no weight is over √n times its stratum's usual one.
     """
     stratum, sampling = spells.stratum[pieces.row], study.rows.sampling
-    followed = np.ones(len(study.y))
-    if process.censoring is not None:
-        hazard, own = process.censoring.hazard, np.flatnonzero(stratum >= 0)
-        edges = np.flatnonzero(np.diff(hazard.period, prepend=-1, append=-1))
-        met = hazard.baseline.exposure(own, stratum[own], edges)
-        followed[pieces.row[own]] = np.exp(-np.minimum(np.sum(hazard.own[own] * met, axis=1), 20))
     some = np.flatnonzero(stratum >= 0)
     some = some[:: len(some) // _MOST_PIECES + 1]
-    row, chances = pieces.row[some], process.followed(some, stratum[some])
+    row, (survival, chances) = pieces.row[some], process.followed(some, stratum[some])
     weights, strata = sampling.row_weights[row] * pieces.share[some], len(process.crude.ties)
     usual = pd.DataFrame(np.minimum(chances, 1) * weights[:, None]).groupby(stratum[some]).sum()
     usual = (
@@ -83,15 +79,28 @@ def floored(
     lost = (chances < LEAST_PROBABILITY * scale) & needed
     for group in range(len(study.population.groups)):
         inside = weights * (study.subgroup[row] == group)
-        shares = inside @ lost / max(inside.sum(), 1e-300)
-        for cell in np.flatnonzero(shares > MOST_LOST)[:1]:
+        shares = inside @ (lost * survival) / max(inside.sum(), 1e-300)
+        for cell in np.flatnonzero(shares > max(MOST_LOST, _FEWEST_LOST / study.rows.people))[:1]:
             covariates = study.rows.frame[list(study.covariates)].take(row).reset_index(drop=True)
             early = process.entry is not None and shares[-1] < shares[cell]
             who = f"{shares[cell if early else -1]:.0%} of people{study.population.describe(group)}"
             raise _out_of_reach(
                 who, most_to_blame(lost[:, cell], covariates), 0 if early else times[cell - 1]
             )
-    return replace(process, floor=np.maximum(usual / np.sqrt(people.clip(1)), 1e-9)), followed
+    process = replace(process, floor=np.maximum(usual / np.sqrt(people.clip(1)), 1e-9))
+    return process, _weights_of_the_known(study, process, pieces, spells)
+
+
+def _weights_of_the_known(study: Study, process: Process, pieces: Pieces, spells: Spells) -> Array:
+    stratum, weights = spells.stratum[pieces.row], np.zeros(len(pieces.row))
+    cell = np.minimum(np.searchsorted(spells.ends, spells.stop), len(spells.ends) - 1)[pieces.row]
+    known = np.flatnonzero(
+        (stratum >= 0) & (study.known & (spells.start < spells.ends[-1]))[pieces.row]
+    )
+    for some in np.array_split(known, len(known) // 8192 + 1):
+        chances = np.maximum(process.followed(some, stratum[some])[1], process.least(stratum[some]))
+        weights[some] = 1 / chances[np.arange(len(some)), cell[some]]
+    return np.bincount(pieces.row, pieces.share * weights)
 
 
 def _out_of_reach(who: str, culprit: str, reached: float) -> ReachError:
@@ -100,8 +109,8 @@ def _out_of_reach(who: str, culprit: str, reached: float) -> ReachError:
         when = "long"
         way_out = f"Choose a horizon up to {reached:.3g}, or keep those who entered early enough."
     error = ReachError(
-        f"The risk by the horizon is not estimable: {who} had almost no chance of being followed "
-        f"so {when}{culprit}.",
+        f"The risk by the horizon is not estimable: {who} would be at risk but had almost no "
+        f"chance of being followed so {when}{culprit}.",
         way_out,
     )
     error.reached = reached

@@ -38,6 +38,7 @@ def standardise_curves(
     times: Array,
     logs: Array,
     learning: dict[str, Any] | None,
+    one_time: bool,
 ) -> Standardised:
     """`times` end the cells. `learning` holds the user's options, if there are any."""
     follow_up, population, levels = study.follow_up, study.population, len(study.treatment.levels)
@@ -50,9 +51,12 @@ def standardise_curves(
     job, pieces, learner = _weights_and_learner(study, inference, cells, learning)
     refuse_gaps_in_time(study, times)
     weightings = pieces.weightings(study)
-    for weighting in weightings if cells is None else ():
+    for weighting in weightings if cells is None or study.scores is not None else ():
         refuse_gap(study, weighting.gap)
-    process, models = HazardLearning(study, job, pieces, spells, learner).process()
+    weights = study.rows.sampling.row_weights
+    if study.pooled:
+        weights = np.sum([pieces.weights(study, each) for each in weightings], axis=0)
+    process, models = HazardLearning(study, job, pieces, spells, learner, weights).process()
     process, followed = floored(study, process, pieces, spells, times)
     # An estimated Γ shares the replicates' weights, so every row is its own bundle, for one time.
     bundles, kept = Bundles.of_rows(study.rows.sampling), slice(-1, None)
@@ -70,18 +74,18 @@ def standardise_curves(
     pieces = replace(pieces, outcome=_last_risks(study, sums, stratum))
     diagnostics, notes = checked(
         study,
-        replace(job, censoring=study.known / followed),
+        replace(job, censoring=followed),
         pieces,
         weightings,
         inference,
         cells is not None,
     )
     description = _description(study, job, cells, learner)
-    notes = notes if cells is None else ()
+    notes = notes if cells is None or study.scores is not None else ()
     fitted = Standardised(
         arms, description, partial(pd.DataFrame, models), notes, partial(replace, diagnostics)
     )
-    return replace(fitted, curves=None if study.confounders else (times, curves))
+    return replace(fitted, curves=None if one_time else (times, curves), followed=followed)
 
 
 def _weights_and_learner(
@@ -152,6 +156,7 @@ def _description(
     assert study.follow_up is not None
     if cells is not None:
         name = "Aalen–Johansen" if study.follow_up.competing else "Kaplan–Meier"
+        name += ", weighted by the propensity scores" * (study.scores is not None)
         return (
             f"{name}, stratified by {' × '.join(map(str, study.covariates))}"
             if study.covariates
