@@ -52,10 +52,9 @@ data(lalonde)
 lalonde <- transform(lalonde, y = re78, a = treat)
 from_matches <- function(name, formula, clusters, frame = match_data, ...) {
   data <- frame(matchit(a ~ age + educ + race + married + nodegree + re74 + re75, lalonde, ...))
-  effect <- avg_comparisons(
-    lm(formula, data, weights = weights),
-    variables = "a", vcov = clusters, newdata = subset(data, a == 1)
-  )
+  model <- lm(formula, data, weights = weights)
+  if (!identical(clusters, "HC3")) clusters <- sandwich::vcovCL(model, data[all.vars(clusters)])
+  effect <- avg_comparisons(model, variables = "a", vcov = clusters, newdata = subset(data, a == 1))
   keep(name, data, effect$estimate, effect$std.error)
 }
 from_matches("lalonde, pairs", y ~ a, ~subclass)

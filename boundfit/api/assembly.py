@@ -204,7 +204,7 @@ def _sizes(study: Study) -> list[list[int]]:
 
 
 def _study_notes(study: Study) -> list[str]:
-    notes = [*code_notes(study.rows.frame), *study.design.notes()]
+    notes = [*code_notes(study.rows.frame), *study.design._notes()]
     if "propensity" in study.rows.design_names:
         notes.append(_KNOWN_SCORES[study.population.target == "all"])
     if not study.known.all():

@@ -329,9 +329,9 @@ def confounding_bounds(
         return replace(found, description=labelled(found.description, names))
 
     middle = analyse(request)
-    if design is None or not design.alternatives():
+    if design is None or not design._alternatives():
         return middle
-    others = [analyse(replace(request, design=each)) for each in design.alternatives()]
+    others = [analyse(replace(request, design=each)) for each in design._alternatives()]
     alike = zip(*(each.comparisons for each in [*others, middle]), strict=True)
     return replace(middle, comparisons=[*map(Envelope.of, alike)])
 

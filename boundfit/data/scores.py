@@ -7,9 +7,9 @@ from boundfit.core.errors import InputError
 from boundfit.data.rows import Rows
 from boundfit.data.variables import Treatment
 
-# Scores whose mean is this far from the share treated, or with which it rises this slowly, are of
-# something else.
-_MOST_MISCALIBRATED, _LEAST_SLOPE = 0.15, 0.4
+# Scores whose mean is this far from the share treated, or on which its slope is outside this range,
+# are of something else.
+_MOST_MISCALIBRATED, _SLOPES = 0.15, (0.4, 1.8)
 
 
 def read_scores(rows: Rows, treatment: Treatment, arm: Array) -> Array | None:
@@ -45,8 +45,9 @@ def _require_chance_of(rows: Rows, scores: Array, took: Array, name: str, level:
     shares = people / people.sum()
     centred, error = scores - shares @ scores, np.sqrt(0.25 / people.sum())
     spread = np.sqrt(shares @ centred**2)
-    idle = shares @ (centred * took) + 3 * error * spread + 1e-9 < _LEAST_SLOPE * spread**2
-    if idle or abs(shares @ (scores - took)) > _MOST_MISCALIBRATED + 3 * error:
+    low, high = shares @ (centred * took) + np.array([-3, 3]) * (error * spread + 1e-9)
+    sloped = _SLOPES[0] * spread**2 <= high and low <= _SLOPES[1] * spread**2
+    if not sloped or abs(shares @ (scores - took)) > _MOST_MISCALIBRATED + 3 * error:
         means = (np.average(scores[rows], weights=people[rows]) for rows in (took, ~took))
         raise InputError(
             f"propensity {name!r} is not the chance of {level}, which {shares @ took:.0%} had: it "

@@ -27,18 +27,18 @@ from boundfit.data.variables import Outcome, code_treatment, match_level
 class StatedDesign:
     """How the rows were sampled. Pass it as `design=`."""
 
-    def request(self, roles: Roles) -> Request:
+    def _request(self, roles: Roles) -> Request:
         """With the design as its weights, clusters and strata."""
         return roles.request
 
-    def rows(self, roles: Roles, rows: Rows, outcome: Outcome, y: Array) -> Rows:
+    def _rows(self, roles: Roles, rows: Rows, outcome: Outcome, y: Array) -> Rows:
         """With whatever those leave out. `roles` are as the user gave them."""
         return rows
 
-    def notes(self) -> list[str]:
+    def _notes(self) -> list[str]:
         return []
 
-    def alternatives(self) -> list["StatedDesign"]:
+    def _alternatives(self) -> list["StatedDesign"]:
         """Other designs that it could be, whose results the bounds must hold too."""
         return []
 
@@ -56,7 +56,7 @@ class Survey(StatedDesign):
     method: str | None
     scales: tuple[float, ...] | None
 
-    def request(self, roles: Roles) -> Request:
+    def _request(self, roles: Roles) -> Request:
         data, cluster, strata = roles.data, self.cluster, self.strata
         if cluster is not None and strata is not None:
             outer, inner = (
@@ -75,7 +75,7 @@ class Survey(StatedDesign):
             lonely=True,
         )
 
-    def rows(self, roles: Roles, rows: Rows, outcome: Outcome, y: Array) -> Rows:
+    def _rows(self, roles: Roles, rows: Rows, outcome: Outcome, y: Array) -> Rows:
         names = _names(
             roles.data, rows, weights=self.weights, cluster=self.cluster, strata=self.strata
         )
@@ -87,7 +87,7 @@ class Survey(StatedDesign):
             sampling = replace(sampling, unsampled=self._unsampled(roles.data, rows))
         return replace(rows, sampling=sampling, design_names=names)
 
-    def notes(self) -> list[str]:
+    def _notes(self) -> list[str]:
         finite = "The intervals are for a finite population, and shrink to nothing for a census."
         return [finite] * (self.population is not None)
 
@@ -149,6 +149,8 @@ class Survey(StatedDesign):
             raise InputError(
                 f"scale= has {len(scales)} values for {count} replicates. Give 1 or {count}."
             )
+        # Every estimate is a ratio to the total weight, which a replicate so keeps exactly.
+        values = values / np.average(values, axis=0, weights=rows.sampling.row_weights)
         deviations = (values - 1) * np.sqrt(scales)
         return Replicated(rows.sampling.weight, rows.sampling.frequency, deviations=deviations)
 
@@ -173,7 +175,7 @@ class CaseControl(StatedDesign):
     matched_on: Any
     place: float = 0.5
 
-    def request(self, roles: Roles) -> Request:
+    def _request(self, roles: Roles) -> Request:
         request = roles.request
         if any(given is not None for given in (request.time, request.offset, request.confounder)):
             raise InputError(
@@ -183,7 +185,7 @@ class CaseControl(StatedDesign):
             return request
         return replace(request, covariates=[*roles.covariates, self.matched_on])
 
-    def rows(self, roles: Roles, rows: Rows, outcome: Outcome, y: Array) -> Rows:
+    def _rows(self, roles: Roles, rows: Rows, outcome: Outcome, y: Array) -> Rows:
         if outcome.kind != "binary":
             raise InputError(
                 f"In a case-control study, {outcome.name!r} must say who is a case. Give event=."
@@ -198,15 +200,15 @@ class CaseControl(StatedDesign):
         stratum = pd.factorize(np.where(y == 1, -1, level))[0]
         return replace(rows, sampling=Sampling(weight, people, None, stratum))
 
-    def notes(self) -> list[str]:
+    def _notes(self) -> list[str]:
         low, high = np.transpose(list(self.risks.values()))
         risk = f"{low.min():.3g}" + f" to {high.max():.3g}" * bool(high.max() > low.min())
         by = f", by {self.matched_on}" * (self.matched_on is not None)
         over = " The bounds and intervals hold over that range, and the estimate is at its middle."
         text = f"Cases and controls are weighted to a population whose risk is {risk}{by}."
-        return [text + over * bool(self.alternatives())]
+        return [text + over * bool(self._alternatives())]
 
-    def alternatives(self) -> list[StatedDesign]:
+    def _alternatives(self) -> list[StatedDesign]:
         ranged = any(low < high for low, high in self.risks.values())
         return [replace(self, place=place) for place in (0, 1) if ranged]
 
@@ -232,7 +234,7 @@ class Matched(StatedDesign):
     weights: Any
     person: Any
 
-    def request(self, roles: Roles) -> Request:
+    def _request(self, roles: Roles) -> Request:
         data, request = roles.data, roles.request
         sets = None if self.sets is None else _codes(data, self.sets, "sets")
         # People who found no match may be left in the frame.
@@ -282,7 +284,7 @@ class Matched(StatedDesign):
             )
         return replace(request, weights=weights, cluster=cluster, target=target)
 
-    def rows(self, roles: Roles, rows: Rows, outcome: Outcome, y: Array) -> Rows:
+    def _rows(self, roles: Roles, rows: Rows, outcome: Outcome, y: Array) -> Rows:
         names = _names(
             roles.data,
             rows,
@@ -298,7 +300,7 @@ class Matched(StatedDesign):
             rows, design_names=names, n_given=len(rows.kept) + sum(rows.missing.values())
         )
 
-    def notes(self) -> list[str]:
+    def _notes(self) -> list[str]:
         return [
             "The cohort was matched. The limit is on what the matching and any covariates leave, "
             "and the intervals take the matches as given."

@@ -122,7 +122,7 @@ def as_analysed(
 def read_study(data: Any, request: Request) -> Study:
     given = roles = Roles.of(require_frame(data), request)
     if (design := request.design) is not None:
-        roles = Roles.of(roles.data, request := design.request(roles))
+        roles = Roles.of(roles.data, request := design._request(roles))
     data, formula, covariates, by = roles.data, roles.formula, roles.covariates, roles.by
     family, clock, rows = request.family_name, _read_clock(data, request), roles.rows()
     outcome, y = request.code_outcome(rows.frame[roles.outcome])
@@ -135,7 +135,7 @@ def read_study(data: Any, request: Request) -> Study:
     follow_up = None
     if clock and not gives_rates(request, outcome):
         rows, outcome, y, follow_up = _followed(roles, rows, clock)
-    sampled = rows = rows if design is None else design.rows(given, rows, outcome, y)
+    sampled = rows = rows if design is None else design._rows(given, rows, outcome, y)
     if clock and follow_up is None:
         rows, outcome, y = as_rates(rows, outcome, y, clock, request)
     columns = [rows.frame[name] for name in roles.treatments]

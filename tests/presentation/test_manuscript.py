@@ -18,6 +18,7 @@ def test_the_results_of_the_papers_example():
     result = bounds_from_means(0.06, 0.25, 2, 0.5)
     result = replace(result, description=replace(result.description, treatment=("drug",)))
     assert results_paragraph(result, result.tipping_point()) == (
+        "The standardised risk was 6.00% for drug = 1 and 25.0% for drug = 0. "
         "Comparing drug = 1 with drug = 0, and assuming no unmeasured confounding, the risk ratio "
         "was 0.240 and the risk difference -0.190. At Γ = 2, the sharp bounds were 0.120 to 0.480 "
         "for the ratio and -0.330 to -0.0975 for the difference; Corollary 1 gave 0.0600 to 0.960 "

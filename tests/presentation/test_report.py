@@ -62,7 +62,7 @@ def test_the_report_has_every_part_and_every_number():
 
 @pytest.mark.parametrize(
     ("name", "pictures"),
-    [("graph", 5), ("learner", 4), ("dose", 4), ("outside", 4), ("many_subgroups", 2)],
+    [("graph", 6), ("learner", 5), ("dose", 7), ("outside", 5), ("many_subgroups", 2)],
 )
 def test_the_pictures_that_suit_lie_inside_the_file(name, pictures):
     assert len(page(name).picture_texts) == pictures
@@ -76,7 +76,8 @@ def test_names_stay_text_in_html_and_in_its_pictures():
     assert MARKUP_NAME in marked.text
     assert "1. <i>dust</i>" in marked.text
     assert not {"i", "a"} & set(marked.tags)
-    assert all("<b>dose</b>" in text and "$x^$" in text for text in marked.picture_texts)
+    # The first picture is of the covariates' balance.
+    assert all("<b>dose</b>" in text and "$x^$" in text for text in marked.picture_texts[1:])
 
 
 def test_names_stay_text_in_markdown(tmp_path):
@@ -86,9 +87,9 @@ def test_names_stay_text_in_markdown(tmp_path):
     assert r"\[Panel\](page.html) \& co" in text
     for table in re.findall(r"(?:^\|.*\n)+", text, re.MULTILINE):
         assert len({len(re.findall(r"(?<!\\)\|", line)) for line in table.splitlines()}) == 1
-    used = re.findall(r"!\[.*\]\[(\w+)\]", text)
-    assert used == re.findall(r"^\[(\w+)\]: data:image/png;", text, re.MULTILINE)
-    assert len(used) == 4
+    used = re.findall(r"!\[.*\]\[([\w-]+)\]", text)
+    assert used == re.findall(r"^\[([\w-]+)\]: data:image/png;", text, re.MULTILINE)
+    assert len(used) == len(set(used)) == 5
 
 
 def test_no_value_of_a_row_is_in_it():

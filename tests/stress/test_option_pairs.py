@@ -33,10 +33,10 @@ def study(seed=0):
         since=lambda d: d.t * (d.index % 3 == 0) / 2,
         score_of_a=0.5 + 0.1 * (u - 0.5) + 0.05 * np.tanh(x),
         sampled=0.3,
-        **{f"rep{at}": rng.exponential(size=ROWS) for at in range(40)},
         log_t=rng.normal(0, 0.1, ROWS),
         home=np.arange(ROWS) // 5,
         region=np.arange(ROWS) // 200,
+        **{f"rep{at}": rng.exponential(size=ROWS) for at in range(40)},
     )
 
 

@@ -171,3 +171,24 @@ test_that("limits on both edges, and a negative control, are at hand", {
   expect_no_warning(print(plot(quick(outcome = "visits", graph = signs))))
   expect_no_warning(print(plot(fit, "contour")))
 })
+
+test_that("designs, labels, counts and balance are at hand", {
+  study$school <- seq_len(nrow(study)) %% 30
+  fit <- quick(
+    study,
+    outcome = "y", covariates = c("age", "site"), design = survey("years", cluster = "school"),
+    subset = study$weight > 60, labels = c(y = "illness", "a = 1" = "treated")
+  )
+  kept <- study[study$weight > 60, ]
+  expect_equal(counts(fit)$events, as.vector(tapply(kept$y, kept$a, sum)))
+  expect_output(print(fit), "treated vs 0\\) on the risk of illness")
+  expect_equal(balance(fit, "weight", data = study)$covariate, "weight")
+  grDevices::pdf(NULL)
+  on.exit(grDevices::dev.off())
+  expect_no_warning(print(plot(fit, "balance")))
+
+  risks <- c(north = 0.01, east = 0.02, south = 0.03)
+  sampled <- quick(outcome = "y", design = case_control(risks, matched_on = "site"))
+  expect_lt(max(standardised(sampled)), 0.04)
+  expect_equal(standardised(bounds_from_means(c(30, 100), c(20, 200), 2)), c(0.1, 0.3))
+})
