@@ -60,13 +60,12 @@ def labelled(about: Description, labels: dict[str, str]) -> Description:
         return about
     levels = sorted((key for key in labels if " = " in key), key=len, reverse=True)
     spelt = "|".join(re.escape(key).replace(r"\ =\ ", " = '?") + "'?" for key in levels)
-    pattern = re.compile(rf"(?<!\w)({spelt or '(?!)'})(?!\w|\.\d)")
+    pattern = re.compile(rf"(?<!\w)((?:people|nobody) with )?({spelt or '(?!)'})(?!\w|\.\d)")
 
-    def worded(text: str) -> str:
-        return pattern.sub(
-            lambda found: labels.get(found[0]) or labels.get(found[0].replace("'", ""), found[0]),
-            text,
-        )
+    def worded(found: re.Match[str]) -> str:
+        who, level = found.groups()
+        label = labels.get(level) or labels.get(level.replace("'", ""), level)
+        return f"{who.split()[0]} in the “{label}” group" if who else label
 
     model, unit = about.model, labels.get(about.design.get("time", ""))
     for joiner in (" + ", " × "):
@@ -86,5 +85,5 @@ def labelled(about: Description, labels: dict[str, str]) -> Description:
         labels=labels,
         model=model,
         unit=unit or about.unit,
-        notes=tuple(map(worded, about.notes)),
+        notes=tuple(pattern.sub(worded, note) for note in about.notes),
     )

@@ -21,6 +21,7 @@ _MOST_SPELT_OUT = 4
 # A note's advice on how to call boundfit has no place in a paper.
 _CLAUSES = re.compile(r"(?<=\.) (?=[A-Z])|; (?=see )")
 _ADVICE = re.compile(r"\w=|\.diagnostics|\w\(\)")
+_FIGURE = re.compile(r"\d[\d.]*")
 _ORIGINS = {
     "elicited": ", a limit taken from expert opinion or published studies",
     "estimated": ", a limit estimated from data in which they were measured",
@@ -85,7 +86,8 @@ def _assumption(result: BoundsView) -> Iterator[str]:
         if change := phrases.changes(about, Assumption(size, limit=each)):
             among = phrases.among(each)
             yield f"We assumed that, {among}, unmeasured confounders change {change}{origin}."
-    yield from map(_sentence, assumption.statements)
+            origin = ", on the same basis" * bool(origin)
+    yield from (_sentence(text) for text in assumption.statements if not _only_restates(text))
     limits = {limit, *assumption.also}
     if TREATMENT_ODDS in limits:
         yield "Λ is the parameter of Tan's marginal sensitivity model."
@@ -113,6 +115,12 @@ def _assumption(result: BoundsView) -> Iterator[str]:
         yield "Signed bounds add the direction of the bias, which the graph's edges imply."
     if (result.tidy()["method"] == Method.TWO_PHASE).any():
         yield "A two-phase estimate adjusts for the confounders in the rows that have them."
+
+
+def _only_restates(statement: str) -> bool:
+    """Such as "Risk ratio 2, so Γ = 2.", with no confounder, source or conversion to tell of."""
+    parts = re.fullmatch(r"(?!For )([^()]*), so ([^()]*)\.", statement)
+    return bool(parts and _FIGURE.findall(parts[1]) == _FIGURE.findall(parts[2]))
 
 
 def _inference(result: BoundsView) -> Iterator[str]:

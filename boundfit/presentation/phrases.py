@@ -188,7 +188,7 @@ def data_phrase(about: Description) -> str:
         "replicates": "{} replicate weights",
         "sets": "matched sets {}",
         "matching": "matching weights {}",
-        "propensity": "propensity scores {}",
+        "propensity": "propensity scores in {}",
         "offset": "offset {}",
         "time": "person-time {}" if about.measure == "rate" else "follow-up time {}",
         "entry": "entry {}",

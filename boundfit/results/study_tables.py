@@ -52,6 +52,9 @@ def counts(study: Study) -> pd.DataFrame:
         crude = ProductLimit.of(spells, rows.sampling.row_weights, EVENT, COMPETING)
         table["crude"] = np.bincount(crude.moments.stratum, crude.steps, cells)
     table["crude"] = table.pop("crude")
+    for name in table.keys() & {"people", "events", "competing", "censored"}:
+        whole = np.rint(table[name])
+        table[name] = whole.astype(int) if np.abs(table[name] - whole).max() < 1e-6 else table[name]
     keys = [(*group, level) for group in study.population.groups for level in levels]
     return pd.DataFrame(keys, columns=[*study.population.by, "level"]).assign(**table)
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from boundfit import bounds_from_means
+from boundfit import bounds_from_means, elicit
 from boundfit.core.text import number
 from boundfit.presentation.manuscript import methods_paragraph, results_paragraph
 from tests.presentation.fits import CALLS, fit
@@ -75,3 +75,18 @@ def test_doubts_are_stated_in_place_of_a_conclusion(name):
     assert conclusion.search(paragraphs(result))
     assert not conclusion.search(paragraphs(doubted))
     assert "failed a check. It misses a curve. The figures" in paragraphs(doubted)
+
+
+@pytest.mark.parametrize(
+    ("said", "quoted"),
+    [
+        ({"risk_ratio": 2, "treatment_odds": 3}, False),
+        ({"risks": (0.1, 0.2)}, True),
+        ({"risk_ratio": 2, "name": "frailty"}, True),
+        ({"risk_ratio": 2, "source": "a registry"}, True),
+    ],
+)
+def test_an_elicited_statement_is_quoted_if_it_says_more_than_the_limits(said, quoted):
+    text = paragraphs(bounds_from_means(0.06, 0.25, elicit(**said), 0.5))
+    assert (", so Γ = 2" in text) == quoted
+    assert text.count("expert opinion") == 1

@@ -26,6 +26,7 @@ def test_counts_are_the_frame_s_own(data):
         found[["people", "events"]].to_numpy().tolist()
         == cells.y.agg(["size", "sum"]).to_numpy().tolist()
     )
+    assert found.people.dtype.kind == found.events.dtype.kind == "i"
     assert found.crude.tolist() == pytest.approx(
         cells.apply(lambda d: np.average(d.y, weights=d.w)).tolist()
     )
@@ -121,6 +122,7 @@ def test_labels_reach_every_page_and_leave_the_table_alone():
     assert "standardised over tumour size and smoking" in paper
     assert "with death as a competing event" in paper and "were censored early" in paper
     assert not re.search(r"\w=|diagnostics", paper)
+    assert re.search("people in the “(no )?hormones” group count as", paper)
     assert f"was {100 * means(fit)[1]:.1f}% (95% CI" in paper
     assert all(
         words in report for words in ("Who was studied", "Balance", "Overlap", "No fault was found")
