@@ -46,10 +46,14 @@ def test_with_follow_up_they_run_to_the_last_horizon():
 
 def test_a_table_of_rates_counts_its_events_and_person_time(data):
     table = data.groupby(["a", "old"], as_index=False).agg(y=("y", "sum"), years=("chance", "sum"))
-    found = run(table, covariates="old", time="years").counts().set_index("level")
+    fit = run(table, covariates="old", time="years")
+    found = fit.counts().set_index("level")
     expected = table.groupby("a")[["y", "years"]].sum()
     np.testing.assert_allclose(found[["events", "person_time"]], expected)
     np.testing.assert_allclose(found.crude, 1000 * expected.y / expected.years)
+    overlap = fit.diagnostics.tidy()
+    np.testing.assert_allclose(overlap.people, expected.years)
+    assert (overlap.effective_size / overlap.people).between(0.9, 1).all()
 
 
 @pytest.mark.parametrize("target", ["all", "treated"])

@@ -42,6 +42,7 @@ class Diagnostics:
     _weights: pd.DataFrame
     _plain_losses: Callable[[], pd.DataFrame]
     _row_weights: Array
+    _counted: str = "people"
 
     @cached_property
     def _table(self) -> pd.DataFrame:
@@ -59,11 +60,12 @@ class Diagnostics:
             of the target below their propensities. `outcome_loss` is their mean squared error,
             and `propensity_loss` everybody's log loss for taking the level; each has a column
             beside it, ending in `_regression`, for a main-effects regression on the same folds.
+            For a table of counts, `people` and `effective_size` are in units of person-time.
         """
         return self._table.copy()
 
     def __repr__(self) -> str:
-        return summary(self._table, self.doubts, self.out_of_fold)
+        return summary(self._table, self.doubts, self.out_of_fold, self._counted)
 
 
 def diagnose(
@@ -81,7 +83,20 @@ def diagnose(
     )
     folded = job.splits[0].count > 1
     weights = np.sum([pieces.weights(study, each) for each in weightings], axis=0)
-    return Diagnostics(overlap, doubts, folded, table, _PlainLosses(study, job), weights), table
+    shown, counted = _as_users_count(study, table)
+    losses = _PlainLosses(study, job)
+    return Diagnostics(overlap, doubts, folded, shown, losses, weights, counted), table
+
+
+def _as_users_count(study: Study, table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """A table of counts is fitted as short stretches of time, whose number means nothing."""
+    rows, given = study.rows, len(study.rows.kept)
+    if not study.outcome.per or len(rows.frame) <= given:
+        return table, "people"
+    time = rows.extras["person_time"][:given]
+    times = np.array([time @ (study.arm[:given] == level) for level in range(len(table))])
+    effective = table["effective_size"] * times / table["people"]
+    return table.assign(people=times, effective_size=effective), "units of person-time"
 
 
 def _weights(
@@ -151,12 +166,13 @@ def _overlap(study: Study, pieces: Pieces) -> Iterator[tuple[object, ...]]:
 
 def overlap_note(study: Study, table: pd.DataFrame) -> str:
     """About the arm that weighting costs most."""
+    table, counted = _as_users_count(study, table)
     level = int((table["effective_size"] / table["people"]).argmin())
     worst = table.iloc[level]
     least = table["propensity_min"].min()
     return (
         f"The smallest propensity for a treatment taken is {least:#.2g}. "
-        f"Once weighted, the {int(worst['people']):,} people with "
+        f"Once weighted, the {worst['people']:,.0f} {counted} with "
         f"{study.treatment.describe(level)} count as {worst['effective_size']:,.0f}; "
         "see .diagnostics."
     )
@@ -192,10 +208,10 @@ def cautions(
 _LONGEST_LABEL = 22
 
 
-def summary(tidy: pd.DataFrame, doubts: tuple[str, ...], out_of_fold: bool) -> str:
+def summary(tidy: pd.DataFrame, doubts: tuple[str, ...], out_of_fold: bool, counted: str) -> str:
     rows = tidy.to_dict("records")
     overlap = [
-        ["Overlap", "people", "effective", "heaviest", "propensities"],
+        ["Overlap", counted.split()[-1], "effective", "heaviest", "propensities"],
         *(_overlap_line(row) for row in rows),
     ]
     losses = [
@@ -209,10 +225,10 @@ def summary(tidy: pd.DataFrame, doubts: tuple[str, ...], out_of_fold: bool) -> s
         *(_loss_line(row) for row in rows),
     ]
     legend = (
-        "Effective is the number of unweighted people who would be as informative; heaviest is one "
-        "person's share of the arm's weight; propensities are for the level taken. Losses are "
-        "squared error for the outcome and log loss for the treatment, each beside a main-effects "
-        "regression's on the same rows. Lower is better."
+        f"Effective is the number of unweighted {counted} that would be as informative; heaviest "
+        "is the largest share of the arm's weight; propensities are for the level taken. Losses "
+        "are squared error for the outcome and log loss for the treatment, each beside a "
+        "main-effects regression's on the same rows. Lower is better."
     )
     raised = int(tidy["raised"].sum())
     verdicts = [f"Propensities too near 0 to use, and raised: {raised:,}."] if raised else []
@@ -232,7 +248,7 @@ def _label(row: dict[Any, Any]) -> str:
 def _overlap_line(row: dict[Any, Any]) -> list[str]:
     return [
         _label(row),
-        f"{row['people']:,}",
+        f"{row['people']:,.0f}",
         f"{row['effective_size']:,.0f}",
         f"{row['largest_weight']:.1%}",
         f"{row['propensity_min']:.3f} to {row['propensity_max']:.3f}",
