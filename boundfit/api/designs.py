@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import pandas as pd
+
 from boundfit.api.published_figures import read_risk
 from boundfit.core.arguments import as_list, one_of, real_number, refuse_together
 from boundfit.core.errors import InputError
@@ -107,6 +109,7 @@ def case_control(risk: Any, *, matched_on: Any = None, sets: Any = None) -> Stat
             "Group what they were matched on into bands, and give matched_on= with each band's "
             "risk; or give the conditional odds ratio to e_value().",
         )
+    risk = risk.to_dict() if isinstance(risk, pd.Series) and matched_on is not None else risk
     if isinstance(risk, Mapping) != (matched_on is not None):
         raise InputError(
             "matched_on= goes with a risk for each of its levels, which the matching hides.",
@@ -136,7 +139,7 @@ def matched(sets: Any = None, *, weights: Any = None, person: Any = None) -> Sta
         The column of matching weights. By default, each set's controls share its treated people's.
     person
         With replacement, the column that tells a control's repeated rows to be one person. By
-        default they are the rows that are alike in every other column.
+        default they are the rows that are alike in every other column, row numbers apart.
 
     Returns
     -------

@@ -128,7 +128,9 @@ def _has_one_ratio(fit: EffectResult) -> bool:
             and not about.design.keys() & {"propensity", "sets", "matching"}
         )
     study = fit.studies[0]
-    if not about.covariates:
+    if study.design._alternatives():
+        return False
+    if not about.covariates and not study.has_offset:
         return not study.pooled
     if not study.stated or has_curves(study) or not has_log_link(study):
         return False

@@ -12,7 +12,8 @@ from boundfit.api.suiting import suited
 from boundfit.core.arguments import as_list, is_number, real_number, refuse_together
 from boundfit.core.arrays import Array
 from boundfit.core.errors import InputError
-from boundfit.data.variables import Outcome, checked_range
+from boundfit.data.columns import read_column
+from boundfit.data.variables import Outcome, checked_range, code_outcome
 from boundfit.inference.effects import ArmEstimate, Comparison
 from boundfit.inference.linearised import normal_draws
 from boundfit.inference.resampling import Inference
@@ -80,6 +81,13 @@ def bounds_from_means(
         }
         for name, value in stated.items():
             refuse_together("the counts give that.", counts=True, **{name: value})
+        try:
+            code_outcome(read_column(table.iloc[:, 1]))
+        except InputError:
+            raise InputError(
+                "The table does not show which outcome is the event.",
+                "Label its columns 0 and 1, or give each arm as (events, people).",
+            ) from None
         return confounding_bounds(
             table,
             treatment=table.columns[0],
@@ -144,6 +152,8 @@ def _table_of_counts(treated: Any, control: Any) -> pd.DataFrame | None:
                 "A table must name its treatment and outcome, as pandas.crosstab does, and takes "
                 "the limit as bounds=. Or give each arm as (events, people)."
             )
+        if "All" in [*treated.index, *treated.columns] or (treated.to_numpy(dtype=float) % 1).any():
+            raise InputError("The table must count people, with no margins, shares or person-time.")
         return treated.melt(ignore_index=False, value_name="(people)").reset_index()
     pairs = as_list(control), as_list(treated)
     if all(len(pair) < 2 for pair in pairs):

@@ -47,17 +47,50 @@ def refuse_inverse_propensities(data: pd.DataFrame, rows: Rows, arm: Array) -> N
     plain = weight.min() >= 1 and sum_to(rows.people)
     unequal = np.ptp(means) > 4 * np.linalg.norm(errors) + 0.2 * means.min()
     unequal &= np.ptp(sizes) > 0.4 * sizes.min() + 2 * np.sqrt(sizes.sum())
-    if (plain and unequal) or ((plain or sum_to(sizes)) and _pull_both_ways(data, rows, arm)):
+    overlap = weight.max() < 1 and sum_to(totals.mean())
+    # For the treated, as for matches, one arm stands for itself, and some people for less.
+    for_one_arm = weight.min() < 1 and any((weight[arm == a] == 1).all() for a in range(len(sizes)))
+    if (
+        for_one_arm
+        or (plain and unequal)
+        or ((plain or overlap or sum_to(sizes)) and _pull_both_ways(data, rows, arm))
+    ):
         raise InputError(
             f"weights {rows.design_names['weights']!r} look like inverse probabilities of "
             "treatment, but weights= is for sampling weights. Leave them out, and give the "
-            "scores as propensity=, or their variables in covariates=. If they are sampling "
-            "weights, multiply them by 10, which changes no result."
+            "scores as propensity=, their variables in covariates=, or matches as "
+            "design=matched(). If they are sampling weights, "
+            "multiply them by 10, which changes no result."
+        )
+
+
+def refuse_own_chances(data: pd.DataFrame, rows: Rows, arm: Array) -> None:
+    """A score rises with a covariate in both arms; the chance of one's own treatment, in one."""
+    if "propensity" not in rows.design_names or "propensity 2" in rows.extras or arm.max() != 1:
+        return
+    found, chance = _correlations(data, rows, arm, rows.extras["propensity"], ranked=True)
+    # The score itself, and weights that were made from it, are no evidence.
+    signs = np.sign(found).where(found.abs().gt(chance, axis=0)).loc[:, found.abs().min() < 0.97]
+    if signs.prod(skipna=False).sum() < 0:
+        raise InputError(
+            f"propensity {rows.design_names['propensity']!r} is not the chance of one level: it "
+            "rises with other columns in one arm, and falls in the other.",
+            "Give everybody's chance of the same level, not of their own. If it is that, leave "
+            "any weights out of the frame.",
         )
 
 
 def _pull_both_ways(data: pd.DataFrame, rows: Rows, arm: Array) -> bool:
     """Whether some column goes with larger weights in one arm, and smaller ones in another."""
+    found, chance = _correlations(data, rows, arm, 1 / rows.sampling.weight)
+    strengths = found.div(chance, axis=0)
+    return bool(((strengths.max() > 1) & (strengths.min() < -1)).any())
+
+
+def _correlations(
+    data: pd.DataFrame, rows: Rows, arm: Array, values: Array, ranked: bool = False
+) -> tuple[pd.DataFrame, Array]:
+    """As (arm, column); and for each arm, the size up to which one may be slight or chance."""
     chosen = slice(None, None, len(rows.kept) // _SAMPLE + 1)
     row = rows.merged_into[chosen]
     parts = [numeric_columns(data, rows.kept[chosen])]
@@ -65,13 +98,13 @@ def _pull_both_ways(data: pd.DataFrame, rows: Rows, arm: Array) -> bool:
         if is_labels(column):
             levels = np.arange(min(len(column.cat.categories), 50))
             parts.append(column.cat.codes.to_numpy()[row, None] == levels)
-    columns, chance = pd.DataFrame(np.hstack(parts)), pd.Series(1 / rows.sampling.weight[row])
+    columns = pd.DataFrame(np.column_stack([*parts, values[row]]))
+    arms = [part.rank() if ranked else part for _, part in columns.groupby(arm[row])]
     with np.errstate(all="ignore"):
-        strengths = pd.DataFrame(
-            part.loc[:, part.count() > 9].corrwith(chance) / max(0.2, 3 / np.sqrt(len(part)))
-            for _, part in columns.groupby(arm[row])
+        found = pd.DataFrame(
+            part.iloc[:, :-1].loc[:, part.count() > 9].corrwith(part.iloc[:, -1]) for part in arms
         )
-    return bool(((strengths.max() > 1) & (strengths.min() < -1)).any())
+    return found, np.array([max(0.2, 3 / np.sqrt(len(part))) for part in arms])
 
 
 def numeric_columns(data: pd.DataFrame, positions: Array) -> Array:

@@ -1,6 +1,7 @@
 """What a call asks of a frame, and the one reading of which column plays which role."""
 
 import itertools
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -213,16 +214,35 @@ def read_subset(data: pd.DataFrame, given: Any) -> Array:
     """A row for which it is not known is outside it."""
     if isinstance(given, str) and not matching_headers(data.columns, given):
         try:
-            given = data.eval(given, local_dict={}, global_dict={})
+            condition, given = (
+                given,
+                data.eval(given, engine="python", local_dict={}, global_dict={}),
+            )
         # It is the user's own code, so it can raise anything.
         except Exception as error:
             raise InputError(
                 f"subset={given!r} is neither a column nor a condition on the columns: {error}."
             ) from None
+        _refuse_negated_gaps(data, condition, given)
     values = read_column(column_or_values(data, given, "subset"))
     if not set(levels_of(values)) <= {0, 1}:
         raise InputError(f"subset must be true or false, but holds {listed(levels_of(values), 3)}.")
     return values.isin([1, True]).to_numpy()
+
+
+def _refuse_negated_gaps(data: pd.DataFrame, condition: str, found: Any) -> None:
+    """pandas takes a missing value to differ from everything, so a negation lets it in."""
+    if not isinstance(found, pd.Series) or not re.search(r"!=|~|\bnot\b|\bFalse\b", condition):
+        return
+    for name in data.columns:
+        written = rf"(?<![\w'\"]){re.escape(str(name))}(?![\w'\"])`?"
+        if re.search(written, condition) and not re.search(rf"{written}\.(is|not)n", condition):
+            gaps = read_column(find_column(data, name, "subset")).isna().to_numpy()
+            if count := (gaps & found.isin([True]).to_numpy()).sum():
+                raise InputError(
+                    f"subset={condition!r} would take in {count:,} rows that lack {name!r}.",
+                    f'Say what it must be, not what it is not; or add "and `{name}`.notna()".',
+                )
 
 
 def read_formula(data: pd.DataFrame, request: Request) -> ModelFormula | None:

@@ -17,10 +17,13 @@ from boundfit.data.columns import (
     read_identifiers,
     read_numbers,
 )
-from boundfit.data.roles import Request, Roles
+from boundfit.data.roles import Request, Roles, column_names
 from boundfit.data.rows import Rows, read_weights
 from boundfit.data.sampling import Replicated, Sampling
 from boundfit.data.variables import Outcome, code_treatment, match_level
+
+# Sets with more people than this, on average, are subclasses, whose people are resampled.
+_LARGEST_SET = 20
 
 
 @dataclass(frozen=True)
@@ -152,6 +155,14 @@ class Survey(StatedDesign):
         # Every estimate is a ratio to the total weight, which a replicate so keeps exactly.
         values = values / np.average(values, axis=0, weights=rows.sampling.row_weights)
         deviations = (values - 1) * np.sqrt(scales)
+        # Under any method, the replicates give a unit's own weight a relative variance near 1.
+        variance = np.quantile((deviations**2).sum(axis=1), 0.75)
+        if self.scales is None and not 0.55 < variance < 2.5:
+            raise InputError(
+                f"The replicate weights {listed(names, 2)} do not look like those of "
+                f"method={self.method!r}: they give {variance:.2g} times the usual variance.",
+                "Check the survey's guide, and give its method, or its multiplier as scale=.",
+            )
         return Replicated(rows.sampling.weight, rows.sampling.frequency, deviations=deviations)
 
 
@@ -190,21 +201,35 @@ class CaseControl(StatedDesign):
             raise InputError(
                 f"In a case-control study, {outcome.name!r} must say who is a case. Give event=."
             )
-        level, risks, people = *self._by_level(rows), rows.sampling.frequency
-        cases, controls = (np.bincount(level, people * (y == each), len(risks)) for each in (1, 0))
+        whole, whole_y = (rows, y) if roles.request.subset is None else self._everybody(roles)
+        (level, whole_level), risks = self._by_level(rows, whole)
+        cases, controls = (
+            np.bincount(whole_level, whole.sampling.frequency * (whole_y == each), len(risks))
+            for each in (1, 0)
+        )
         if min(cases.sum(), controls.min()) < 2 or not cases.all():
             raise InputError(
                 "Each level that was matched on needs a case and two controls. Merge some."
             )
         weight = np.where(y == 1, 1, (cases * (1 - risks) / (risks * controls))[level])
-        stratum = pd.factorize(np.where(y == 1, -1, level))[0]
-        return replace(rows, sampling=Sampling(weight, people, None, stratum))
+        stratum, kinds = pd.factorize(np.where(y == 1, -1, level))
+        people = rows.sampling.frequency
+        outside = np.append(controls, cases.sum())[kinds] - np.bincount(stratum, people)
+        sampling = Sampling(weight, people, None, stratum, outside if outside.any() else None)
+        return replace(rows, sampling=sampling)
+
+    def _everybody(self, roles: Roles) -> tuple[Rows, Array]:
+        """The risk is the whole population's, so the weights come from beyond any subset."""
+        request = replace(roles.request, subset=None, propensity=None, fold=None, missing="drop")
+        kept = column_names(roles.data, self.matched_on, "matched_on")
+        whole = replace(roles, request=request, treatments=[], covariates=kept).rows()
+        return whole, request.code_outcome(whole.frame[roles.outcome])[1]
 
     def _notes(self) -> list[str]:
         low, high = np.transpose(list(self.risks.values()))
         risk = f"{low.min():.3g}" + f" to {high.max():.3g}" * bool(high.max() > low.min())
         by = f", by {self.matched_on}" * (self.matched_on is not None)
-        over = " The bounds and intervals hold over that range, and the estimate is at its middle."
+        over = " The bounds and intervals span that range; the estimate is at its geometric mean."
         text = f"Cases and controls are weighted to a population whose risk is {risk}{by}."
         return [text + over * bool(self._alternatives())]
 
@@ -212,18 +237,22 @@ class CaseControl(StatedDesign):
         ranged = any(low < high for low, high in self.risks.values())
         return [replace(self, place=place) for place in (0, 1) if ranged]
 
-    def _by_level(self, rows: Rows) -> tuple[Array, Array]:
+    def _by_level(self, rows: Rows, whole: Rows) -> tuple[list[Array], Array]:
+        """The level of each of their rows, and each level's risk."""
         risks = {key: low * (high / low) ** self.place for key, (low, high) in self.risks.items()}
         if self.matched_on is None:
-            return np.zeros(len(rows.frame), dtype=int), np.array([risks[None]])
-        column = find_column(rows.frame, self.matched_on, "matched_on, which the model must hold,")
-        levels = levels_of(column)
-        given = {match_level(key, levels, "risk", column.name): risk for key, risk in risks.items()}
+            alike = [np.zeros(len(each.frame), dtype=int) for each in (rows, whole)]
+            return alike, np.array([risks[None]])
+        role = "matched_on, which the model must hold,"
+        columns = [find_column(each.frame, self.matched_on, role) for each in (rows, whole)]
+        levels, name = levels_of(columns[1]), columns[1].name
+        given = {match_level(key, levels, "risk", name): risk for key, risk in risks.items()}
         if lacking := [level for level in levels if level not in given]:
             raise InputError(
-                f"risk has no value for {column.name} = {listed(lacking)}. Give one for each."
+                f"risk has no value for {name} = {listed(lacking)}. Give one for each."
             )
-        return pd.Index(levels).get_indexer(column), np.array([given[level] for level in levels])
+        codes = [pd.Index(levels).get_indexer(column) for column in columns]
+        return codes, np.array([given[level] for level in levels])
 
 
 @dataclass(frozen=True)
@@ -271,10 +300,11 @@ class Matched(StatedDesign):
         person = self._people(data, rows.kept, treated != (request.target == "untreated"))
         once = ~pd.Series(person).duplicated().to_numpy()
         weights[rows.kept] = np.bincount(person, weights[rows.kept])[person] * once
-        cluster = None if sets is None or not once.all() else sets
+        large = sets is not None and len(once) > _LARGEST_SET * len(set(sets[rows.kept]))
+        cluster = None if large or not once.all() else sets
         whole = [_is_even(weights[rows.kept][once & (treated == each)]) for each in (False, True)]
         if not any(whole):
-            return self._by_propensity(request, rows, weights, share, treated, sets)
+            return self._by_propensity(request, rows, weights, share, treated, cluster)
         target = request.target if isinstance(request.target, str) else "a frame"
         target = ("treated" if whole[1] else "untreated") if target == "all" else target
         if not whole[target == "treated"] or target not in ("treated", "untreated"):
@@ -313,10 +343,13 @@ class Matched(StatedDesign):
         if self.person is not None:
             return pd.factorize(_codes(data, self.person, "person")[kept])[0]
         own = [name for name in (self.sets, self.weights) if np.ndim(name) == 0 and name in data]
+        own += [name for name, column in data.items() if _numbers_rows(column)]
         facts = data.iloc[kept].drop(columns=own)
         person = pd.factorize(pd.util.hash_pandas_object(facts, index=False, categorize=False))[0]
         again = pd.Series(person).duplicated().to_numpy()
-        apart = focal | (again[~focal].mean() <= 3 * again[focal].mean())
+        ours, theirs = again[focal].mean(), again[~focal].mean()
+        # Repeats in the focal arm change the target, so a few chance ones must not count.
+        apart = np.where(focal, ours <= 3 * theirs + 0.02, theirs <= 3 * ours)
         return pd.factorize(np.where(apart, -1 - np.arange(len(kept)), person))[0]
 
     def _by_propensity(
@@ -366,6 +399,10 @@ def _share_in_set(sets: Array, treated: Array) -> Array:
             "Leave out those sets, which missing values or subset= can also cause.",
         )
     return share
+
+
+def _numbers_rows(column: pd.Series) -> bool:
+    return column.dtype.kind in "iu" and bool((column.diff().iloc[1:] == 1).all())
 
 
 def _is_even(weights: Sequence[float] | Array) -> bool:

@@ -19,6 +19,7 @@ from boundfit.data.columns import (
 from boundfit.data.design_checks import (
     refuse_inverse_propensities,
     refuse_outcome_strata,
+    refuse_own_chances,
 )
 from boundfit.data.estimability import check_covariates, check_events
 from boundfit.data.follow_up import (
@@ -157,6 +158,7 @@ def read_study(data: Any, request: Request) -> Study:
     if design is None:
         refuse_outcome_strata(rows, y)
         refuse_inverse_propensities(data, sampled, arm)
+    refuse_own_chances(data, sampled, arm)
     if follow_up is not None:
         if "entry" not in rows.extras and design is None:
             refuse_periods(data, rows, follow_up.time, follow_up.cause != CENSORED, arm)

@@ -187,7 +187,7 @@ def data_phrase(about: Description) -> str:
         "strata": "strata of {}",
         "replicates": "{} replicate weights",
         "sets": "matched sets {}",
-        "matching": "matching weights {}",
+        "matching": "matching weights in {}",
         "propensity": "propensity scores in {}",
         "offset": "offset {}",
         "time": "person-time {}" if about.measure == "rate" else "follow-up time {}",

@@ -158,6 +158,20 @@ def test_what_is_not_a_score_is_refused(data, scores, words):
         run(data.assign(ps=scores), propensity="ps")
 
 
+def test_weights_beside_the_scores_do_not_discredit_them(data):
+    own = np.where(data.a, data.ps, 1 - data.ps)
+    d = data[["a", "y", "ps"]].assign(weight=1 / own, trimmed=np.minimum(1 / own, 4))
+    assert_same_numbers(run(d, propensity="ps"), run(data, propensity="ps"))
+
+
+def test_scores_alone_name_a_gap_in_overlap():
+    rng = np.random.default_rng(0)
+    scores = np.append(rng.uniform(0.3, 0.7, 1000), np.full(1000, 0.001))
+    d = pd.DataFrame({"a": rng.random(2000) < scores - 0.001, "y": rng.random(2000) < 0.3})
+    with pytest.raises(bf.NotEstimableError, match="positivity"):
+        run(d, propensity=scores)
+
+
 def test_a_score_may_be_the_chance_of_either_level(data):
     assert_same_numbers(run(data, propensity=1 - data.ps), run(data, propensity="ps"))
 
@@ -182,6 +196,52 @@ def test_a_control_who_is_used_again_is_one_person(data, person):
     ours = run(repeated, design=bf.matched("pair", person=person), n_boot=200)
     assert_same_numbers(ours, run(once, design=bf.matched(weights="times"), n_boot=200))
     assert ours.description.people == len(once) < len(repeated)
+
+
+def test_so_is_a_treated_person_and_row_numbers_do_not_hide_it(data):
+    repeated = matches(data, replacing=True).assign(
+        a=lambda d: 1 - d.a, row=lambda d: range(len(d))
+    )
+    ours = run(repeated, design=bf.matched("pair"), n_boot=200)
+    assert_same_numbers(ours, run(repeated, design=bf.matched("pair", person="id"), n_boot=200))
+    assert ours.description.people == repeated.id.nunique() and "the untreated" in str(ours)
+
+
+def test_a_few_subclasses_are_not_a_few_clusters(data):
+    d = data.assign(set=pd.qcut(data.ps, 4, labels=False))
+    share = d.groupby("set").a.transform("mean")
+    d["weights"] = np.where(d.a, 1, share / (1 - share))
+    model = smf.wls("y ~ a", d, weights=d.weights).fit(cov_type="HC1")
+    fit = run(d, design=bf.matched("set", weights="weights"), n_boot=4000)
+    assert np.ptp(limits(fit)) == pytest.approx(np.ptp(model.conf_int().loc["a"]), rel=0.06)
+
+
+def test_a_model_of_the_matches_goes_with_their_design(data):
+    repeated = matches(data, replacing=True)
+    d = repeated.assign(times=repeated.groupby("id").id.transform("size")).drop_duplicates("id")
+    model = smf.glm("y ~ a + x", d, family=sm.families.Binomial(), var_weights=d.times).fit()
+    options = {"treatment": "a", "n_boot": 0}
+    fit = bf.confounding_bounds(model, design=bf.matched(weights="times"), **options)
+    assert means(fit) == pytest.approx(
+        [model.predict(d[d.a == 1].assign(a=a)).mean() for a in (0, 1)]
+    )
+    with pytest.raises(bf.InputError, match="not the design's"):
+        bf.confounding_bounds(model, design=bf.matched(weights="w"), **options)
+
+
+@pytest.mark.parametrize("target", TILTS)
+def test_no_target_s_weights_pass_for_sampling_weights(data, target):
+    weights = TILTS[target](data.ps) / np.where(data.a, data.ps, 1 - data.ps)
+    with pytest.raises(bf.InputError, match="propensity="):
+        bf.confounding_bounds(smf.wls("y ~ a", data, weights=weights).fit(), treatment="a")
+
+
+def test_weights_that_fall_short_of_the_target_still_give_the_sandwich(data):
+    scores = 1.25 * data.ps.clip(upper=0.75)
+    model = smf.wls("y ~ a", data, weights=1 / np.where(data.a, scores, 1 - scores))
+    fit = run(data, propensity=scores, n_boot=4000)
+    expected = np.ptp(model.fit(cov_type="HC1").conf_int().loc["a"])
+    assert np.ptp(limits(fit)) == pytest.approx(expected, rel=0.05)
 
 
 def test_full_matching_for_everybody_bounds_the_real_arms(data):
@@ -223,6 +283,19 @@ def test_counts_give_intervals_and_a_tipping_point():
     )
 
 
+@pytest.mark.parametrize(
+    ("options", "labels", "words"),
+    [
+        ({"margins": True}, (0, 1), "no margins"),
+        ({"normalize": True}, (0, 1), "no margins"),
+        ({}, ("better", "worse"), "Label its columns"),
+    ],
+)
+def test_a_table_that_is_not_plain_counts_is_explained(data, options, labels, words):
+    with pytest.raises(bf.InputError, match=words):
+        bf.bounds_from_means(pd.crosstab(data.a, data.y.map(labels.__getitem__), **options))
+
+
 def test_standard_errors_give_the_delta_method_s_interval():
     fit = bf.bounds_from_means(0.3, 0.16, 1.3, standard_errors=(0.03, 0.02))
     reach = 1.96 * np.hypot(0.1, 0.125)
@@ -247,6 +320,8 @@ def test_an_e_value_takes_a_ratio_within_strata(data, model):
         {"formula": "y ~ a + x"},
         {"covariates": "x"},
         {"propensity": "ps"},
+        {"design": bf.case_control((0.01, 0.3))},
+        {"formula": "y ~ a", "offset": "x", "family": "binomial"},
     ],
 )
 def test_and_otherwise_points_to_the_tipping_point(data, model):

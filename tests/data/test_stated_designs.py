@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import boundfit as bf
+from benchmarks.prior_work import population as population_of
 from benchmarks.prior_work import surveyed
 from boundfit.limits.methods import Method
 from tests.helpers import assert_same_numbers, ends, limits, means, rows, run
@@ -107,6 +108,27 @@ def test_a_case_control_study_gives_its_population_s_bounds(population, matched)
     )
     ours = run(sample, frequency="n", design=design, covariates=None if matched else "old")
     assert_same_numbers(ours, run(population, frequency="n", covariates="old"), 1e-4)
+    ours = run(sample, frequency="n", design=design, subset="old")
+    assert means(ours) == pytest.approx([0.04, 0.08], rel=1e-3)
+
+
+def test_the_default_s_interval_for_cases_and_controls_is_as_narrow_as_a_right_model_s():
+    d = population_of(60_000, np.random.default_rng(0), -4)
+    sample = pd.concat([d[d.y == 1].head(500), d[d.y == 0].head(1000)])
+    default, stated = (
+        np.ptp(limits(run(sample, design=bf.case_control(d.y.mean()), n_boot=500, **model)))
+        for model in ({"covariates": ["x", "old"]}, {"formula": "y ~ a + x + old"})
+    )
+    assert default == pytest.approx(stated, rel=0.2)
+
+
+def test_a_negated_subset_does_not_take_in_the_unknown(data):
+    d = data.assign(smoke=np.where(data.old, "ever", "never")).pipe(
+        lambda d: d.assign(smoke=d.smoke.mask(d.x > 1))
+    )
+    with pytest.raises(bf.InputError, match=f"{(d.x > 1).sum()} rows that lack 'smoke'"):
+        run(d, subset="smoke != 'never'")
+    assert run(d, subset="smoke != 'never' and `smoke`.notna()").n == (d.smoke == "ever").sum()
 
 
 def test_its_interval_is_woolf_s_and_a_range_of_risks_holds_each(population):
@@ -147,6 +169,10 @@ def test_its_interval_is_woolf_s_and_a_range_of_risks_holds_each(population):
         (
             lambda d: run(d, design=bf.survey("w", strata="stratum", population="clusters")),
             "no fewer",
+        ),
+        (
+            lambda d: run(d, design=bf.survey("w", replicates="rep", method="brr")),
+            "0.25 times the usual",
         ),
         (lambda d: run(d, design="survey"), "the result of survey"),
         (lambda d: run(d, subset="x"), "true or false"),

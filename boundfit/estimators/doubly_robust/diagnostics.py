@@ -201,7 +201,7 @@ def cautions(
         elif row.unmatched > max(unmatched, 10 / row.people, 50 / wanted):
             yield (
                 f"Overlap is poor: for {row.unmatched:.0%} of the target, almost nobody with "
-                f"{setting} is alike, so the outcome model extrapolates beyond the data."
+                f"{setting} is alike, so the estimate extrapolates beyond the data."
             )
 
 

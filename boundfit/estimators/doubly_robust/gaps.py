@@ -175,12 +175,12 @@ def propensity_gap(
     part = np.bincount(row, wanted * gap, len(study.y))
     return Gap(
         f"{share:.0%} of the target is less likely to have {study.treatment.describe(level)} than "
-        f"anybody who had it; they differ most in {_most_different(study, part)!r}",
+        f"anybody who had it{_most_different(study, part)}",
         part > 0,
     )
 
 
-def _most_different(study: Study, part: Array) -> Hashable:
+def _most_different(study: Study, part: Array) -> str:
     """The covariate whose distribution in a part of the study is furthest from the whole's."""
     excess = part / part.sum() - study.rows.sampling.row_weights / len(part)
 
@@ -189,4 +189,5 @@ def _most_different(study: Study, part: Array) -> Hashable:
         sums = np.bincount(pd.factorize(column, sort=True)[0], excess)
         return np.abs(sums).sum() / 2 if is_labels(column) else np.abs(np.cumsum(sums)).max()
 
-    return max(study.covariates, key=distance)
+    name = max(study.covariates, key=distance, default=None)
+    return "" if name is None else f"; they differ most in {name!r}"

@@ -169,6 +169,18 @@ def kept_positive(means: Array, knee: float) -> Array:
     return np.where(means < knee, knee**2 / (2 * knee - np.minimum(means, knee)), means)
 
 
+def _weight_in_variance(study: Study, residual: Array) -> Array:
+    """A person's weight; or its expectation over their outcomes, where the outcome decides it."""
+    sampling, case = study.rows.sampling, study.y == 1
+    each = sampling.row_weights / sampling.frequency
+    if study.outcome.kind != "binary" or each[case].max() >= each[~case].min():
+        return each
+    cases, controls = (
+        np.average(each[of], weights=sampling.row_weights[of]) for of in (case, ~case)
+    )
+    return cases + (study.y - residual) * (controls - cases)
+
+
 class _Cell:
     """One level in one subgroup.
 
@@ -271,7 +283,8 @@ class _Cell:
         if balance is None:
             leverage = sampling.by_unit(weights * size / (weights @ size)) / counts
             return correct(influence, leverage, counts, sampling)
-        expected = sampling.by_unit(balance.information * weights / sampling.frequency * reach**2)
+        each = _weight_in_variance(self.study, balance.residual)
+        expected = sampling.by_unit(balance.information * each * reach**2)
         found = correct(influence, balance.leverage, counts, sampling, expected)
         if self.study.outcome.kind != "binary":
             return found

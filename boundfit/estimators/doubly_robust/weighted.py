@@ -13,7 +13,7 @@ import numpy as np
 from boundfit.core.errors import NotEstimableError
 from boundfit.data.study import Study
 from boundfit.estimators.doubly_robust.overlap import one_fit
-from boundfit.estimators.doubly_robust.positivity import check_support, refuse_gap
+from boundfit.estimators.doubly_robust.positivity import Weighting, check_support, refuse_gap
 from boundfit.estimators.doubly_robust.scores import Pieces, estimate_arms
 from boundfit.estimators.doubly_robust.standardise import checked
 from boundfit.inference.effects import ArmEstimate, Standardised
@@ -38,12 +38,25 @@ def standardise_weighted(study: Study, inference: Inference) -> Standardised:
         weights = pieces.weights(study, weighting)
         means.append((np.bincount(group, weights * study.y) / np.bincount(group, weights))[group])
     pieces = replace(pieces, outcome=np.column_stack(means))
-    arms = estimate_arms(study, pieces, weightings, None, inference)
+    arms = estimate_arms(
+        study, pieces, [_normalised(study, pieces, each) for each in weightings], None, inference
+    )
     diagnostics, notes = checked(study, one_fit(study), pieces, weightings, inference, False)
     arms = [[*map(_at_the_others_mean, levels)] for levels in arms]
     return Standardised(
         arms, "weighted by the propensity scores", _no_model, notes, partial(replace, diagnostics)
     )
+
+
+def _normalised(study: Study, pieces: Pieces, weighting: Weighting) -> Weighting:
+    """Weights that sum to the target's size keep the estimate, and give its true variance."""
+    if not weighting.odds.any():
+        return weighting
+    population, each, group = study.population, study.rows.sampling.row_weights, study.subgroup
+    wanted = each * (population.member if population.tilt is None else population.tilt)
+    weights = pieces.weights(study, weighting)
+    short = (np.bincount(group, wanted) / np.bincount(group, weights) - 1)[group]
+    return replace(weighting, odds=weighting.odds + short * weights / each)
 
 
 def _at_the_others_mean(arm: ArmEstimate) -> ArmEstimate:
