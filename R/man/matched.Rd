@@ -13,7 +13,7 @@ matched(sets = NULL, weights = NULL, person = NULL)
 \item{weights}{The column of matching weights. By default, each set's controls share its treated
 people's.}
 \item{person}{With replacement, the column that tells a control's repeated rows to be one person. By
-default they are the rows that are alike in every other column.}
+default they are the rows that are alike in every other column, row numbers apart.}
 }
 \value{
 Pass it as \verb{design=}.
