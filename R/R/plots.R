@@ -98,7 +98,16 @@ bounds_layers <- function(picture) {
   labels <- ifelse(nzchar(rows$heading), paste0(rows$heading, ": ", rows$label), rows$label)
   figures <- ggplot2::dup_axis(name = NULL, labels = rows$text)
   colours <- stats::setNames(c(picture$colours[c(1, 1:3, 5)], grey), levels(rows$method))
+  window <- NULL
+  ends <- c("estimate", "lower", "upper", "conf_low", "conf_high")
+  seen <- c(picture$null, unlist(rows[ends]))
+  if (nzchar(picture$log_axes) && any(seen == 0, na.rm = TRUE)) {
+    # A ratio with no lower limit runs off the axis.
+    window <- range(seen[is.finite(log(seen))]) * c(1 / 1.25, 1)
+    rows[ends] <- lapply(rows[ends], pmax, window[1]^2 / window[2] / 10)
+  }
   list(
+    if (!is.null(window)) ggplot2::coord_cartesian(xlim = window),
     if (!is.null(picture$null)) {
       ggplot2::geom_vline(xintercept = picture$null, colour = grey, linewidth = 0.3)
     },
@@ -247,7 +256,8 @@ risk_layers <- function(picture) {
   at_risk$place <- lines[as.integer(at_risk$series) + 1]
   risks <- pretty(c(0, top))
   list(
-    ribbon(curves, "time", "conf_low", "conf_high", 0.14), ribbon(curves, "time", "lower", "upper", 0.3),
+    ribbon(curves, "time", "conf_low", "conf_high", 0.14),
+    ribbon(curves, "time", "lower", "upper", 0.3),
     ggplot2::geom_hline(yintercept = 0, linewidth = 0.3),
     ggplot2::geom_line(
       mapped(x = "time", y = "estimate", colour = "series", linetype = "series"), curves

@@ -102,7 +102,7 @@ test_that("later calls get the formula's matrices too", {
 
 test_that("formulas serve with censoring and a partly observed confounder", {
   both <- function(data, ...) {
-    with_formula <- quick(data, formula = y ~ a + age, ...)
+    with_formula <- quick(data, formula = y ~ a + age, family = binomial, ...)
     with_names <- quick(data, outcome = "y", covariates = "age", family = binomial, ...)
     expect_equal(tidy(with_formula), tidy(with_names), tolerance = 1e-6)
   }

@@ -158,7 +158,8 @@ test_that("every result that holds an effect has the same follow-up calls", {
 test_that("limits on both edges, and a negative control, are at hand", {
   limit <- elicit(odds_ratio = 2, prevalence = c(0.25, 0.5))
   published <- tidy(bounds_from_means(0.2, 0.1, limit, share_treated = 0.5))
-  expect_equal(2 * published$upper[published$method == "sharp"][2] - 0.2, 0.238813, tolerance = 1e-5)
+  upper <- published$upper[published$method == "sharp"][2]
+  expect_equal(2 * upper - 0.2, 0.238813, tolerance = 1e-5)
 
   fit <- quick(outcome = "y", covariates = "age", bounds = limit)
   alone <- tipping_point(quick(outcome = "visits", covariates = "age"), term = "ratio")

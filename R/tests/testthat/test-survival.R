@@ -1,11 +1,12 @@
 skip_if_not_installed("survival")
 
-mgus <- na.omit(survival::mgus2[c("age", "sex", "hgb", "mspike", "ptime", "pstat", "futime", "death")])
+columns <- c("age", "sex", "hgb", "mspike", "ptime", "pstat", "futime", "death")
+mgus <- na.omit(survival::mgus2[columns])
 mgus$months <- ifelse(mgus$pstat == 1, mgus$ptime, mgus$futime)
 mgus$cause <- ifelse(mgus$pstat == 1, 1, 2 * mgus$death)
 
 curves <- function(data, ...) {
-  quick(data, treatment = "sex", outcome = "cause", event = 1, ...)
+  quick(data, treatment = "sex", outcome = "cause", event = 1, ...) # nolint: object_usage_linter.
 }
 
 test_that("the risks are survfit's, with ties and competing deaths", {
@@ -22,7 +23,8 @@ test_that("they are survfit's with delayed entry, as is the restricted mean", {
   old <- transform(old, from = pmax(age, 65) * 12, to = age * 12 + months, id = seq_along(age))
   fit <- curves(old, time = "to", entry = "from", horizon = c(75, 85) * 12)
   crude <- survival::survfit(survival::Surv(from, to, factor(cause)) ~ sex, old, id = id)
-  expect_equal(standardised(fit), c(t(matrix(summary(crude, times = c(75, 85) * 12)$pstate[, 2], 2))))
+  risks <- summary(crude, times = c(75, 85) * 12)$pstate[, 2]
+  expect_equal(standardised(fit), c(t(matrix(risks, 2))))
 
   deaths <- quick(mgus, treatment = "sex", outcome = "death", time = "futime", horizon = 120)
   plain <- summary(survival::survfit(survival::Surv(futime, death) ~ sex, mgus), rmean = 120)
