@@ -27,7 +27,7 @@ _TARGETS = {
 
 def factor(value: float) -> str:
     """A limit's size without trailing zeros, and with enough digits to tell it from 1."""
-    text = number(value, 5 if 1 < value < 1.005 else 3)
+    text = number(value, 5 if 1 < value < 1.005 else 3).replace("inf", "∞")
     return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
 
 

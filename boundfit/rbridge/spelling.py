@@ -45,7 +45,7 @@ _ADVICE = {
     ),
     "the data's index": "the data's row names",
     "{('U', 'Y'): (1, 2)}": 'data.frame(from = "U", to = "Y", lower = 1, upper = 2)',
-    "see .diagnostics": "see diagnostics(fit)",
+    " .diagnostics": " diagnostics(fit)",
     ".text and .latex": "$text and $latex",
     "its .gamma": "its $gamma",
     ", unless it is an estimator,": "",

@@ -12,6 +12,7 @@ from boundfit.rbridge.spelling import in_r, summary_in_r
         ("such as [(1, 2), (2, 3)]", "such as list(c(1, 2), c(2, 3))"),
         ("as in {'u': (0, 10)}.", "as in list('u' = c(0, 10))."),
         ("the fit's\nrows: tidy() has all", "the fit's\nrows: tidy(fit) has all"),
+        ("see\n   .diagnostics.", "see\n   diagnostics(fit)."),
         ("pass censored=[] if", "pass censored=character() if"),
         (
             "0: [part for m, part in df.groupby('.imp') if int(m) > 0].",
