@@ -147,7 +147,13 @@ class Replicated(Sampling):
 
     @property
     def df(self) -> float:
-        return self.deviations.shape[1] - 1.0
+        return max(min(self._rank, self.deviations.shape[1] - 1.0), 1.0)
+
+    @cached_property
+    def _rank(self) -> int:
+        """Many replicates of a few clusters know no more than those clusters do."""
+        products = self.deviations.T @ self.deviations
+        return int(np.linalg.matrix_rank(products, 1e-5 * np.trace(products) / len(products)))
 
     @property
     def inflation(self) -> float:

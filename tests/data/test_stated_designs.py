@@ -122,6 +122,11 @@ def test_the_default_s_interval_for_cases_and_controls_is_as_narrow_as_a_right_m
     assert default == pytest.approx(stated, rel=0.2)
 
 
+def test_many_replicates_of_few_clusters_have_those_clusters_degrees_of_freedom(data):
+    fit = run(data, design=bf.survey("w", replicates="rep", method="fay"))
+    assert fit.studies[0].rows.sampling.df == data.stratum.nunique()
+
+
 def test_a_negated_subset_does_not_take_in_the_unknown(data):
     d = data.assign(smoke=np.where(data.old, "ever", "never")).pipe(
         lambda d: d.assign(smoke=d.smoke.mask(d.x > 1))
