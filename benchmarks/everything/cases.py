@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 from benchmarks.graph_speed import random_graph
 from benchmarks.studies import cohort
@@ -44,6 +45,14 @@ CASES = [
     main_call("linear", outcome="weight", model=', family="gaussian"'),
     main_call("many clusters", more=', cluster="home"'),
     main_call("censoring", more=', time="cost", horizon=1'),
+    main_call("risk curves", more=', time="cost", horizon=c(0.5, 1, 2)', model=""),
+    Case(
+        "both edges",
+        f"confounding_bounds(d, bounds=elicit(odds_ratio=3, treatment_odds=2), {ONE})",
+    ),
+    Case("propensity scores", f'confounding_bounds(d, outcome="event", propensity="ps", {MAIN})'),
+    main_call("case-control", more=", design=case_control(0.05)", model=""),
+    main_call("survey", more=', design=survey("cost", cluster="site", strata="region")', model=""),
     main_call("20 subgroups", more=', by="region"'),
     main_call("learner", model=', learner="auto"'),
     Case("partly observed U", f'confounding_bounds(d, confounder="partial", {ONE})'),
@@ -98,6 +107,7 @@ def write_inputs(folder, scale):
     sizes = 1 / np.arange(1, 301)
     data.assign(
         id=range(rows),
+        ps=LogisticRegression().fit(xs := data.filter(like="x"), data["a"]).predict_proba(xs)[:, 1],
         rare=rng.binomial(1, expit(-4.8 + 0.5 * data["x0"])),
         site=np.char.add("s", rng.choice(300, rows, p=sizes / sizes.sum()).astype(str)),
         region=np.char.add("r", rng.integers(20, size=rows).astype(str)),
