@@ -249,7 +249,7 @@ def speed() -> None:
         }
         for name, calls in cases.items():
             ours, usual = (
-                best_time(partial(bf.confounding_bounds, data, bounds=2, **options), 3)
+                best_time(partial(bf.confounding_bounds, data, bounds=2, **options), 7)
                 for data, options in calls
             )
             print_row(name, f"{size:,}", f"{ours:.3g}", f"{usual:.3g}", f"{ours / usual:.2f}")
