@@ -47,7 +47,7 @@ def refuse_inverse_propensities(data: pd.DataFrame, rows: Rows, arm: Array) -> N
     plain = weight.min() >= 1 and sum_to(rows.people)
     unequal = np.ptp(means) > 4 * np.linalg.norm(errors) + 0.2 * means.min()
     unequal &= np.ptp(sizes) > 0.4 * sizes.min() + 2 * np.sqrt(sizes.sum())
-    overlap = weight.max() < 1 and sum_to(totals.mean())
+    overlap = weight.max() < 1 and means.sum() > 0.2 and sum_to(totals.mean())
     # For the treated, as for matches, one arm stands for itself, and some people for less.
     for_one_arm = weight.min() < 1 and any((weight[arm == a] == 1).all() for a in range(len(sizes)))
     if (
@@ -59,8 +59,8 @@ def refuse_inverse_propensities(data: pd.DataFrame, rows: Rows, arm: Array) -> N
             f"weights {rows.design_names['weights']!r} look like inverse probabilities of "
             "treatment, but weights= is for sampling weights. Leave them out, and give the "
             "scores as propensity=, their variables in covariates=, or matches as "
-            "design=matched(). If they are sampling weights, "
-            "multiply them by 10, which changes no result."
+            "design=matched(). If they are sampling weights, multiply them by 10, which changes "
+            "no result."
         )
 
 
