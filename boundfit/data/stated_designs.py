@@ -348,8 +348,11 @@ class Matched(StatedDesign):
         person = pd.factorize(pd.util.hash_pandas_object(facts, index=False, categorize=False))[0]
         again = pd.Series(person).duplicated().to_numpy()
         ours, theirs = again[focal].mean(), again[~focal].mean()
-        # Repeats in the focal arm change the target, so a few chance ones must not count.
-        apart = np.where(focal, ours <= 3 * theirs + 0.02, theirs <= 3 * ours)
+        # Repeats in the focal arm change the target, so they count only beside a column of ids.
+        reused = ours > 3 * theirs + 0.02 and any(
+            column.dtype.kind != "f" and column.is_unique for _, column in facts[~focal].items()
+        )
+        apart = np.where(focal, not reused, theirs <= 3 * ours)
         return pd.factorize(np.where(apart, -1 - np.arange(len(kept)), person))[0]
 
     def _by_propensity(

@@ -207,6 +207,13 @@ def test_so_is_a_treated_person_and_row_numbers_do_not_hide_it(data):
     assert ours.description.people == repeated.id.nunique() and "the untreated" in str(ours)
 
 
+def test_treated_people_who_are_only_alike_stay_apart(data):
+    pairs = matches(data, replacing=False)[["a", "y", "x", "pair"]]
+    pairs["x"] = pairs.x.mask((pairs.a == 1) & (pairs.x < 0), 0)
+    fit = run(pairs, design=bf.matched("pair"))
+    assert fit.description.people == len(pairs) and "among the treated" in str(fit)
+
+
 def test_a_few_subclasses_are_not_a_few_clusters(data):
     d = data.assign(set=pd.qcut(data.ps, 4, labels=False))
     share = d.groupby("set").a.transform("mean")
