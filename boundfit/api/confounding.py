@@ -319,11 +319,8 @@ def confounding_bounds(
         except ReachError as error:
             # A whole curve ends at the last time to which everybody could have been followed.
             times = studies[0].follow_up.times if studies[0].follow_up and horizon is None else ()
-            if (
-                not 0
-                < len(reached := [time for time in times if time <= error.reached])
-                < len(times)
-            ):
+            reached = [time for time in times if time <= error.reached]
+            if not 0 < len(reached) < len(times):
                 raise
             return analyse(replace(request, horizon=reached))
         return replace(found, description=labelled(found.description, names))

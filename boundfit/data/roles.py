@@ -213,11 +213,9 @@ class Roles:
 def read_subset(data: pd.DataFrame, given: Any) -> Array:
     """A row for which it is not known is outside it."""
     if isinstance(given, str) and not matching_headers(data.columns, given):
+        condition = given
         try:
-            condition, given = (
-                given,
-                data.eval(given, engine="python", local_dict={}, global_dict={}),
-            )
+            given = data.eval(condition, engine="python", local_dict={}, global_dict={})
         # It is the user's own code, so it can raise anything.
         except Exception as error:
             raise InputError(

@@ -288,16 +288,16 @@ class Matched(StatedDesign):
                 "A matched design compares two treatments. Keep the rows that had either."
             )
         treated, weights = arm != treatment.reference, np.zeros(len(data))
+        focal = treated != (request.target == "untreated")
         share = None if sets is None else _share_in_set(sets[rows.kept], treated)
         if stated is not None:
             weights[rows.kept] = stated[rows.kept]
         elif share is not None:
-            focal = treated != (request.target == "untreated")
             share_focal = np.where(request.target == "untreated", 1 - share, share)
             weights[rows.kept] = np.where(focal, 1, share_focal / (1 - share_focal))
         else:
             weights[rows.kept] = 1
-        person = self._people(data, rows.kept, treated != (request.target == "untreated"))
+        person = self._people(data, rows.kept, focal)
         once = ~pd.Series(person).duplicated().to_numpy()
         weights[rows.kept] = np.bincount(person, weights[rows.kept])[person] * once
         large = sets is not None and len(once) > _LARGEST_SET * len(set(sets[rows.kept]))

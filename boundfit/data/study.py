@@ -89,6 +89,11 @@ class Study:
         population = self.population
         return population.group_of(self.rows.frame) if population.outside else population.group
 
+    def arms_within(self, part: Array) -> Array:
+        """A code for each row's part and level, or −1 if it is in no level or subgroup."""
+        compared = (self.arm >= 0) & (self.subgroup >= 0)
+        return np.where(compared, part * len(self.treatment.levels) + self.arm, -1)
+
     @property
     def has_offset(self) -> bool:
         return "offset" in self.rows.extras or self.formula.has_offset

@@ -31,7 +31,7 @@ def summarise(result: BoundsView) -> Summary:
         *(("Note", note) for note in about.notes),
         *(("Check", doubt) for doubt in result.doubts),
     ]
-    few = phrases.contrast_count(about) <= _FEW_CONTRASTS and not about.times
+    few = _has_few_contrasts(about)
     tidy = at_few_times(about, tidy)
     terms = (*about.contrasts, "mean")
     tables = list(_full_tables(result, tidy) if few else _brief_tables(result, tidy, terms))
@@ -53,9 +53,13 @@ def conclusion(result: BoundsView) -> str:
     if result.gamma is None:
         return " ".join(_tipping_sentences(result))
     about = result.description
-    few = phrases.contrast_count(about) <= _FEW_CONTRASTS and not about.times
+    few = _has_few_contrasts(about)
     tipping = _tipping_sentences(result) if few or about.times else ()
     return " ".join([*verdicts(result, result.tidy(), few), *tipping])
+
+
+def _has_few_contrasts(about: Description) -> bool:
+    return phrases.contrast_count(about) <= _FEW_CONTRASTS and not about.times
 
 
 def at_few_times(about: Description, table: pd.DataFrame) -> pd.DataFrame:

@@ -19,13 +19,11 @@ def counts(study: Study) -> pd.DataFrame:
     study = with_arms(study)
     rows, follow_up, levels = study.rows, study.follow_up, study.treatment.labels
     cells = len(study.population.groups) * len(levels)
-    cell = np.where(
-        (study.arm >= 0) & (study.subgroup >= 0), study.subgroup * len(levels) + study.arm, cells
-    )
+    cell = study.arms_within(study.subgroup)
     people = np.bincount(rows.merged_into, rows.given_frequency, len(cell))
 
     def summed(values: Any, weights: Array = people) -> Array:
-        return np.bincount(cell, weights * values, cells + 1)[:cells]
+        return np.bincount(cell + 1, weights * values, cells + 1)[1:]
 
     table = {"people": summed(1)}
     if study.outcome.per:

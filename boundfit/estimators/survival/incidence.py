@@ -14,6 +14,17 @@ from boundfit.estimators.survival.hazards import Hazard
 from boundfit.estimators.survival.timeline import ProductLimit, escaping
 
 
+def rough_risk(hazards: list[Array]) -> Array:
+    """Of the first cause, from each cause's whole hazard, as if their shares never changed."""
+    total = np.maximum(sum(hazards), 1e-100)
+    return -np.expm1(-total) * hazards[0] / total
+
+
+def _left_at_start(escape: Array) -> Array:
+    """The chance of having escaped every earlier cell."""
+    return np.maximum(np.cumprod(escape, axis=1) / escape, 1e-100)
+
+
 class Course(NamedTuple):
     """Continuous hazards of the event and of its rivals, and any errors in them: (row, cell)."""
 
@@ -80,7 +91,7 @@ class Process:
         hazards = self._own(pieces, stratum)
         total = np.maximum(sum(hazards), 1e-100)
         escape, slope = escaping(total, self.crude.ties[stratum])
-        survival = np.maximum(np.cumprod(escape, axis=1) / escape, 1e-100)
+        survival = _left_at_start(escape)
         followed = np.maximum(self._followed(pieces, stratum, survival), self.least(stratum))
         exposure = survival * followed * np.where(total < 1e-8, 1, (1 - escape) / total)
         errors = [each.residual(pieces, stratum) / exposure for each in self.causes]
@@ -95,7 +106,7 @@ class Process:
     def followed(self, pieces: Array, stratum: Array) -> tuple[Array, Array]:
         """The chance of being free of events as each cell begins, and of then being followed."""
         escape = escaping(np.sum(self._own(pieces, stratum), 0), self.crude.ties[stratum])[0]
-        survival = np.maximum(escape.cumprod(axis=1) / escape, 1e-100)
+        survival = _left_at_start(escape)
         return survival, self._followed(pieces, stratum, survival)
 
     def least(self, stratum: Array) -> Array | float:
@@ -113,7 +124,7 @@ class Process:
             if self.censoring is None
             else self.censoring.escape(pieces, stratum)
         )
-        kept = np.maximum(np.cumprod(stays, axis=1) / stays, 1e-100)
+        kept = _left_at_start(stays)
         within = 1 - later * (1 - stays)
         if self.entry is None:
             return kept * within

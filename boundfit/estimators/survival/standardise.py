@@ -18,6 +18,7 @@ from boundfit.estimators.doubly_robust.scores import Pieces
 from boundfit.estimators.doubly_robust.standardise import checked, cross_fitting, described
 from boundfit.estimators.doubly_robust.transport import Target
 from boundfit.estimators.survival.choice import own_curves
+from boundfit.estimators.survival.incidence import rough_risk
 from boundfit.estimators.survival.learning import HazardLearning
 from boundfit.estimators.survival.reach import floored, refuse_gaps_in_time
 from boundfit.estimators.survival.sums import CurveSums
@@ -46,7 +47,7 @@ def standardise_curves(
     bin_count((0, 1), len(population.groups) * levels * len(follow_up.times))
     cells = None if learning or study.stated else own_curves(study)
     within = (study.subgroup, population.group) if cells is None else cells[:2]
-    stratum = np.where((study.arm >= 0) & (study.subgroup >= 0), within[0] * levels + study.arm, -1)
+    stratum = study.arms_within(within[0])
     spells = Spells.of(follow_up, times, stratum)
     job, pieces, learner = _weights_and_learner(study, inference, cells, learning)
     refuse_gaps_in_time(study, times)
@@ -130,9 +131,7 @@ def _rank_in_arm(study: Study, spells: Spells) -> Array:
 def _last_risks(study: Study, sums: CurveSums, stratum: Array) -> Array:
     """Roughly, each piece's risk by the last horizon at its own level, for the diagnostics."""
     own = np.maximum(stratum[sums.pieces.row], 0)
-    hazards = [each.whole(each.own, own) for each in sums.process.causes]
-    total = np.maximum(sum(hazards), 1e-100)
-    risk = -np.expm1(-total) * hazards[0] / total
+    risk = rough_risk([each.whole(each.own, own) for each in sums.process.causes])
     return np.broadcast_to(risk[:, None], (len(risk), len(study.treatment.levels)))
 
 

@@ -11,7 +11,7 @@ from boundfit.core.arrays import Array, summing_matrix
 from boundfit.data.study import Study
 from boundfit.estimators.doubly_robust.positivity import Weighting
 from boundfit.estimators.doubly_robust.scores import Pieces, kept_positive
-from boundfit.estimators.survival.incidence import Course, Process
+from boundfit.estimators.survival.incidence import Course, Process, rough_risk
 from boundfit.inference.binning import assign_bins
 from boundfit.inference.bundles import Bundles
 from boundfit.inference.effects import ArmEstimate
@@ -108,8 +108,7 @@ class _ArmSums:
             )
             for each in causes
         ]
-        total = np.maximum(sum(ranked), 1e-100)
-        bins = np.split(assign_bins(-np.expm1(-total) * ranked[0] / total, _BINS), [len(takers)])
+        bins = np.split(assign_bins(rough_risk(ranked), _BINS), [len(takers)])
         for at in (slice(start, start + _TILE) for start in range(0, len(takers), _TILE)):
             rows = takers[at]
             course = shared.process.observed(rows, own_strata[at])

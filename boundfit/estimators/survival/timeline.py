@@ -65,10 +65,7 @@ class Spells(NamedTuple):
 def arm_spells(study: Study, times: Array) -> Spells:
     """With a stratum for each subgroup and level."""
     assert study.follow_up is not None
-    stratum = study.subgroup * len(study.treatment.levels) + study.arm
-    return Spells.of(
-        study.follow_up, times, np.where((study.arm >= 0) & (study.subgroup >= 0), stratum, -1)
-    )
+    return Spells.of(study.follow_up, times, study.arms_within(study.subgroup))
 
 
 class RiskSets:
